@@ -1,0 +1,1 @@
+"""Check that a Python port of R code gives R's numbers."""

@@ -1,0 +1,1 @@
+"""Ready-made runs, written on the public interface."""
