@@ -1,0 +1,48 @@
+"""The Python forms of R values that numpy and pandas lack."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_NA_LOW_WORD = 1954  # R's NA is the NaN with this low word; arithmetic may change its other bits
+NA_REAL = float(np.array(0x7FF8_0000_0000_0000 | _NA_LOW_WORD, np.uint64).view(np.float64))
+
+# Keys of a Series' or a DataFrame's `attrs`
+R_CLASS = "r_class"  # "table" (its labels are counted values, never row numbers) or "ts"
+R_TSP = "r_tsp"  # a time series' start, end and frequency
+R_MATRIX_COLUMNS = "r_matrix_columns"  # a matrix column's name -> the columns that it was spread over
+
+
+def is_r_na(doubles: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Where the doubles hold R's NA rather than another NaN."""
+    return np.isnan(doubles) & (doubles.view(np.uint64).astype(np.uint32) == _NA_LOW_WORD)
+
+
+class RList(list[Any]):
+    """An R list that a dict cannot hold: `names` is None, or has blanks or repeats.
+
+    It goes back to R as a list even where its items are like scalars.
+    """
+
+    def __init__(self, items: Iterable[Any] = (), names: list[str | None] | None = None):
+        super().__init__(items)
+        self.names = names
+
+
+class LabelledArray(np.ma.MaskedArray[Any, Any]):
+    """An array of three or more axes with R's dimnames. An array derived from it has none."""
+
+    dimnames: list[list[str | None] | None] | None = None
+    axis_names: list[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Handle:
+    """A function, environment or other value that stays in R. It can go back, and never compares equal."""
+
+    kind: str
+    id: str = field(repr=False)
+    session: object = field(default=None, repr=False)
