@@ -1,0 +1,129 @@
+"""Columns of text become numbers, logicals or levels, and whatever is in doubt is reported."""
+
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from parity.studies.datafile.request import DataFileError, Reading
+
+_SPACES = " \u00a0\u202f'\u2019"  # these group digits, as does the mark that is not the decimal one
+_OTHER_MARK = {".": ",", ",": "."}
+_SIGN = "[-+\u2212]?"
+_NUMBER = {
+    mark: rf"(?i)^{_SIGN}((([1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)"
+    r"(e[-+]?\d+)?|inf|infinity|nan)$"
+    for mark, other in _OTHER_MARK.items()
+}
+_DECORATED_NUMBER = r"^[-+(]?(\p{Sc}\p{Zs}?-?\d[\d.,]*\)?|\d[\d.,\p{Zs}]*[-)%\p{Sc}])$"  # $5, 5%, (5), 5-
+_TRUE, _FALSE = ["TRUE", "True", "true", "T"], ["FALSE", "False", "false", "F"]
+_SAMPLE_ROWS = 1000
+
+Lines = NDArray[np.intp]  # each row's line in the file
+
+
+def read_cells(
+    columns: Mapping[str, pa.ChunkedArray], lines: Lines, separator: str | None, reading: Reading
+) -> pd.DataFrame:
+    cells = {name: _tidy(column, reading) for name, column in columns.items()}
+    typed = {name: column for name, column in cells.items() if name not in reading.levels}
+    mark = reading.decimal or _decimal_mark(typed, lines, separator)
+    values = {
+        name: _values(name, column, mark, lines) if name in typed else _levels(column)
+        for name, column in cells.items()
+    }
+    return pd.DataFrame(values, copy=False)
+
+
+def _tidy(column: pa.ChunkedArray, reading: Reading) -> pa.ChunkedArray:
+    """Trimmed cells, with the missing ones null."""
+    column = pc.utf8_trim_whitespace(column)
+    if pc.any(pc.starts_with(column, '"')).as_py():  # a space before the quote kept it from being one
+        column = pc.replace_substring_regex(column, r'^"(.*)"$', r"\1")
+    missing = pc.equal(column, "")
+    for word in ("NA", *reading.missing):
+        missing = pc.or_(missing, pc.equal(column, word.strip()))
+    return pc.if_else(missing, None, column) if pc.any(missing).as_py() else column
+
+
+def _matches(column: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(column, pattern).fill_null(False))
+
+
+def _decimal_mark(columns: Mapping[str, pa.ChunkedArray], lines: Lines, separator: str | None) -> str:
+    """The mark under which more cells are numbers. The top of the file nearly always settles it."""
+    for rows in (_SAMPLE_ROWS, len(lines)):
+        marked = {name: column[:rows] for name, column in columns.items() if _has_mark(column[:rows])}
+        point, comma = (
+            sum(int(_matches(column, _NUMBER[mark]).sum()) for column in marked.values()) for mark in ".,"
+        )
+        if point != comma:
+            return "." if point > comma else ","
+    usual = "," if separator == ";" else "."
+    for name, column in marked.items():
+        doubtful = _matches(column, rf"^{_SIGN}[1-9]\d{{0,2}}[{_OTHER_MARK[usual]}]\d{{3}}$")
+        if doubtful.any():
+            row = int(doubtful.argmax())
+            raise DataFileError(
+                f"{column[row].as_py()!r} (line {lines[row]}, column {name!r}) could hold decimals or "
+                "thousands: give the decimal mark, as --decimal . or --decimal ,"
+            )
+    return usual
+
+
+def _has_mark(column: pa.ChunkedArray) -> bool:
+    return any(pc.any(pc.match_substring(column, mark)).as_py() for mark in ".,")
+
+
+def _values(name: str, column: pa.ChunkedArray, mark: str, lines: Lines) -> Any:
+    if (numbers := _plain_numbers(column, mark)) is not None:
+        return numbers
+    distinct = pc.unique(column).drop_null()
+    if pc.all(pc.is_in(distinct, pa.array(_TRUE + _FALSE))).as_py():
+        truth = np.asarray(pc.is_in(column, pa.array(_TRUE)))
+        return pd.arrays.BooleanArray(truth, np.asarray(column.is_null())) if column.null_count else truth
+    if _matches(distinct, _NUMBER[mark]).all():
+        digits = pc.replace_substring_regex(column, f"[{_OTHER_MARK[mark]}{_SPACES}]", "")
+        return _plain_numbers(pc.replace_substring(digits, "\u2212", "-"), mark)
+    _refuse_strays(name, column, distinct, mark, lines)
+    return _levels(column)
+
+
+def _plain_numbers(column: pa.ChunkedArray, mark: str) -> NDArray[np.float64] | None:
+    """The nearest double to each cell, or None unless all of them are numbers with no grouping."""
+    if mark == ",":
+        if pc.any(pc.match_substring(column, ".")).as_py():
+            return None
+        column = pc.replace_substring(column, ",", ".")
+    try:
+        column[:_SAMPLE_ROWS].cast(pa.float64())  # a cast that fails is slow, so fail on a few
+        return np.array(column.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _refuse_strays(name: str, column: pa.ChunkedArray, distinct: pa.Array, mark: str, lines: Lines) -> None:
+    """Text is levels only if most of its cells are words, and at least half of its distinct values."""
+    numeric = distinct.filter(_matches(distinct, "|".join([*_NUMBER.values(), _DECORATED_NUMBER])))
+    numeric_cells = pc.sum(pc.is_in(column, numeric)).as_py()
+    if 2 * numeric_cells < len(column) - column.null_count and 2 * len(numeric) <= len(distinct):
+        return
+    row = int(np.argmax(np.asarray(column.is_valid()) & ~_matches(column, _NUMBER[mark])))
+    cell = column[row].as_py()
+    remedy = "--decimal" if _matches(column[row : row + 1], _NUMBER[_OTHER_MARK[mark]])[0] else "--missing"
+    raise DataFileError(
+        f"column {name!r} holds numbers, but row {row + 1} (line {lines[row]}) has {cell[:60]!r}. "
+        f"Mend the cell, or give {remedy}, or read the column as text with --levels"
+    )
+
+
+def _levels(column: pa.ChunkedArray) -> Any:
+    """Text, with an accent spelt one way."""
+    encoded = column.combine_chunks().dictionary_encode()
+    levels = [unicodedata.normalize("NFC", level) for level in encoded.dictionary.to_pylist()]
+    return pd.array(pa.array(levels, pa.string()).take(encoded.indices), dtype="str")
