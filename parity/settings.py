@@ -1,0 +1,96 @@
+"""`[tool.parity]` of the nearest pyproject.toml, and the flags that beat it."""
+
+import dataclasses
+import functools
+import math
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from parity.errors import ParityError
+
+MODES = ("live", "record", "replay")
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    root: Path  # the project: the folder of the pyproject.toml, or else where the search for one began
+    r_home: str | None = None
+    r_version: str | None = None
+    r_packages: tuple[str, ...] = ()
+    preload: tuple[str, ...] = ()
+    timeout: float = 120.0
+    mode: str = "live"
+    rtol: float = 1e-8
+
+    def changed(self, **given: Any) -> "Settings":
+        """These settings with the given values, each checked. None leaves a setting as it is."""
+        checked = {name: _checked(name, value) for name, value in given.items() if value is not None}
+        return dataclasses.replace(self, **checked)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _texts(pattern: str) -> Callable[[Any], bool]:
+    return lambda items: isinstance(items, list | tuple) and all(map(_text(pattern), items))
+
+
+def _text(pattern: str) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value, re.DOTALL) is not None
+
+
+_EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "r_home": (_text(".+"), "the folder that `R RHOME` prints"),
+    "r_version": (_text(r"\d+\.\d+(\.\d+)?"), 'a version in quotes, such as "4.5"'),
+    "r_packages": (_texts(r"[A-Za-z][A-Za-z0-9.]*"), 'a list of R package names, such as ["sandwich"]'),
+    "preload": (_texts(".*"), 'a list of lines of R, such as ["library(survival)"]'),
+    "timeout": (lambda value: _is_number(value) and value > 0, "a positive number of seconds"),
+    "mode": (lambda value: value in MODES, "one of " + ", ".join(MODES)),
+    "rtol": (lambda value: _is_number(value) and 0 <= value < math.inf, "a finite number, 0 or more"),
+}
+
+
+def _checked(name: str, value: Any) -> Any:
+    accepts, expected = _EXPECTED[name]
+    if not accepts(value):
+        raise ParityError(f"{name.replace('_', '-')} must be {expected}, not {value!r}")
+    return tuple(value) if isinstance(value, list) else value
+
+
+@functools.cache
+def read(start: str) -> Settings:
+    """The settings that hold in the folder `start`."""
+    candidates = (folder / "pyproject.toml" for folder in (Path(start), *Path(start).parents))
+    file = next((path for path in candidates if path.is_file()), None)
+    if file is None:
+        return Settings(Path(start))
+    import tomllib
+
+    try:
+        table = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool", {}).get("parity", {})
+        names = {name.replace("_", "-"): name for name in _EXPECTED}
+        for key in table.keys() - names.keys():
+            raise ParityError(f"[tool.parity] has no setting {key!r}. The settings are {', '.join(names)}")
+        settings = Settings(file.parent).changed(**{names[key]: value for key, value in table.items()})
+    except (OSError, ValueError, ParityError) as error:
+        raise ParityError(f"{file}: {error}") from None
+    return settings.changed(r_home=settings.r_home and str(file.parent / os.path.expanduser(settings.r_home)))
+
+
+_pinned: Callable[[], Settings] | None = None
+
+
+def load() -> Settings:
+    """The settings in force: those pinned for this run, or else those of the working directory."""
+    return _pinned() if _pinned else read(os.getcwd())
+
+
+def pin(source: Callable[[], Settings] | None) -> Callable[[], Settings] | None:
+    """Take the settings from `source` from now on, wherever the run moves to. Returns the former source."""
+    global _pinned
+    former, _pinned = _pinned, source
+    return former
