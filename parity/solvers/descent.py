@@ -1,0 +1,166 @@
+"""Least squares by gradient descent."""
+
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from parity.solvers.cost import Cost, DescentError, require_finite, vector
+from parity.solvers.linalg import Floats
+
+__all__ = ["CONVERGED_WITHIN", "Descent", "DescentError", "gradient_descent", "steps_to_converge"]
+
+CONVERGED_WITHIN = 1e-5  # each coefficient's relative distance from least squares
+_SOLVED_WITHIN = 1e-9  # the same where no stopping rule is given, with a digit to spare
+_MOST_STEPS = 1_000_000
+_MOST_SCALED_STEPS = 30
+_LARGEST_PATH = 250_000_000  # values, or 2 GB
+
+Step = Callable[[Floats], Floats]  # theta -> what to subtract from it
+Finished = Callable[[Floats, Floats], bool]  # of theta and the theta before it
+
+
+@dataclass(frozen=True, eq=False)
+class Descent:
+    theta: Floats
+    iterations: int  # updates made
+    converged: bool  # theta is at least squares, within CONVERGED_WITHIN
+    path: Floats = field(repr=False)  # the start, then theta after each update
+
+
+def gradient_descent(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    rate: float | None = None,
+    iterations: int | None = None,
+    start: ArrayLike | None = None,
+    threshold: float | None = None,
+    stop: Literal["all", "any"] = "all",
+) -> Descent:
+    """Minimise |X theta - y|^2 / 2n from `start`, or from zero. An intercept is a column of ones in X.
+
+    It ends after `iterations` updates, or once "all" or "any" of the coefficients move by no more than
+    `threshold`, whichever comes first. Given neither, it returns least squares to 8 digits, or raises.
+    Given no `rate`, it descends at rate 1 on columns rescaled to be orthonormal.
+    """
+    cost = Cost(X, y)
+    first = _start(start, cost)
+    step = _scaled_step(cost) if rate is None else _fixed_step(cost, rate)
+    if stop not in ("all", "any"):
+        raise DescentError(f"stop must be 'all' or 'any', not {stop!r}")
+    still = None if threshold is None else _stillness(threshold, stop)
+
+    if iterations is not None:
+        path = _descend(first, step, _count(iterations, cost.width), still)
+    elif still is not None:
+        path = _descend(first, step, min(_MOST_STEPS, _LARGEST_PATH // cost.width), still)
+        if not still(path[-1], path[-2]):
+            raise DescentError(
+                f"it did not converge: theta still moves by more than {threshold} after {len(path) - 1:,} "
+                "updates. Rescale the columns, or give `iterations` to go on for longer"
+            )
+    else:
+        path = _solve_scaled(cost, first) if rate is None else _solve_at_rate(cost, first, step, rate)
+        return Descent(path[-1].copy(), len(path) - 1, True, path)
+    return Descent(path[-1].copy(), len(path) - 1, _is_at(cost, path[-1], CONVERGED_WITHIN), path)
+
+
+def steps_to_converge(X: ArrayLike, y: ArrayLike, *, rate: float, start: ArrayLike | None = None) -> float:
+    """How many updates at this rate make `converged` true, found without making them."""
+    cost = Cost(X, y)
+    _require_stable(cost, rate)
+    return cost.steps_to_reach(CONVERGED_WITHIN, rate, _start(start, cost))
+
+
+def _descend(theta: Floats, step: Step, most: int, finished: Finished | None) -> Floats:
+    path = bytearray(theta.tobytes())
+    for _ in range(most):
+        previous = theta
+        theta = theta - step(theta)
+        path += theta.tobytes()
+        if finished and finished(theta, previous):
+            break
+    return np.frombuffer(path).reshape(-1, len(theta))
+
+
+def _fixed_step(cost: Cost, rate: float) -> Step:
+    _require_stable(cost, rate)
+    slope, pull = (float(rate) * cost.curvature).dot, float(rate) * cost.pull
+    return lambda at: slope(at) - pull
+
+
+def _scaled_step(cost: Cost) -> Step:
+    if not cost.full_rank:
+        raise DescentError(
+            f"column {cost.dependent_column()} of X (from 0) depends linearly on those before it, "
+            "so least squares has no single answer: drop it"
+        )
+    return cost.error
+
+
+def _stillness(threshold: float, stop: str) -> Finished:
+    if not (isinstance(threshold, numbers.Real) and 0 <= threshold < np.inf):
+        raise DescentError(f"threshold must be a finite number, 0 or more, not {threshold!r}")
+    deciding = max if stop == "all" else min
+    return lambda now, before: deciding(map(abs, (now - before).tolist())) <= threshold
+
+
+def _solve_scaled(cost: Cost, start: Floats) -> Floats:
+    """Here a step is as long as the error, so a short one shows that theta has arrived."""
+
+    def arrived(now: Floats, before: Floats) -> bool:
+        return cost.is_within(_SOLVED_WITHIN, now - before, now)
+
+    path = _descend(start, cost.precise_error, _MOST_SCALED_STEPS, arrived)
+    if not arrived(path[-1], path[-2]):
+        raise DescentError("it did not converge: the columns of X are too nearly dependent to give 8 digits")
+    return path
+
+
+def _solve_at_rate(cost: Cost, start: Floats, step: Step, rate: float) -> Floats:
+    needed = cost.steps_to_reach(_SOLVED_WITHIN / 2, rate, start)
+    if needed <= _MOST_STEPS:
+        path = _descend(start, step, int(needed), None)
+        if _is_at(cost, path[-1], _SOLVED_WITHIN):
+            return path
+    cause = f"takes {needed:.2g} updates" if _MOST_STEPS < needed < np.inf else "is lost in rounding"
+    raise DescentError(
+        f"it does not converge: at rate {rate}, least squares to 8 digits {cause}. "
+        "Leave out `rate`, or give `iterations` or `threshold`"
+    )
+
+
+def _is_at(cost: Cost, point: Floats, tolerance: float) -> bool:
+    error = cost.error(point)
+    return cost.is_within(tolerance, error, point - error)
+
+
+def _require_stable(cost: Cost, rate: float) -> None:
+    if not (isinstance(rate, numbers.Real) and rate > 0):
+        raise DescentError(f"rate must be a positive number, not {rate!r}")
+    if rate >= (limit := cost.largest_stable_rate()):
+        raise DescentError(
+            f"the descent diverges at rate {rate}: the largest stable rate is just under {limit:.6g} "
+            "(2 / the largest eigenvalue of X'X/n)"
+        )
+
+
+def _start(start: ArrayLike | None, cost: Cost) -> Floats:
+    values = np.zeros(cost.width) if start is None else vector("start", start)
+    if len(values) != cost.width:
+        raise DescentError(
+            f"mismatched shapes: X has {cost.width} columns, but start has {len(values)} values"
+        )
+    require_finite("start", values)
+    return values
+
+
+def _count(iterations: int, width: int) -> int:
+    most = _LARGEST_PATH // width
+    if not (isinstance(iterations, numbers.Real) and 0 <= iterations <= most and iterations % 1 == 0):
+        raise DescentError(f"iterations must be a whole number from 0 to {most:,}, not {iterations!r}")
+    return int(iterations)
