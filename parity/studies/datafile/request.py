@@ -49,10 +49,11 @@ class Request:
     def header_row(self, rows: Sequence[Sequence[str]]) -> int:
         """The first row with the wanted columns; failing that, the row that is most like a header."""
 
-        def likeness(index: int) -> tuple[int, int]:
+        def likeness(index: int) -> tuple[bool, int]:
             absent = len(self.absent_from(rows[index]))
             words = sum(bool(re.match(r"\s*[^\W\d]", cell)) for cell in rows[index])
-            return -absent, words if absent else min(words, 2)  # a lone word is a title
+            numbers = sum(bool(re.match(r"\s*-?\d", cell)) for cell in rows[index])
+            return not absent, words - numbers - absent if absent else min(words, 2)  # a lone word is a title
 
         candidates = range(self.reading.skip, min(len(rows), self.reading.skip + HEADER_SEARCH_ROWS))
         if not any(cell.strip() for index in candidates for cell in rows[index]):
