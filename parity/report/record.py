@@ -114,6 +114,48 @@ class RInfo:
 
 
 @dataclass
+class PythonInfo:
+    """Where the checks were made."""
+
+    version: str
+    platform: str = ""
+    commit: str = ""  # of the project under test; ends in "-dirty" if tracked files had changed
+    libraries: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Coverage:
+    """The exported functions of one R package."""
+
+    package: str
+    called: list[str]
+    uncalled: list[str]
+
+
+ChangeKind = Literal[
+    "new failure",
+    "vanished",
+    "no longer run",
+    "loosened tolerance",
+    "new known difference",
+    "compares less",
+    "lost digits",
+    "changed R",
+    "mended",
+    "new check",
+]
+
+
+@dataclass
+class Change:
+    """One way in which a run departs from its baseline."""
+
+    kind: ChangeKind
+    subject: str  # a check, or a part of R
+    detail: str = ""
+
+
+@dataclass
 class Report:
     """One run: pytest's, or a command's."""
 
@@ -123,6 +165,10 @@ class Report:
     r: list[RInfo] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)  # drift from recordings, unused recordings
     problems: list[str] = field(default_factory=list)  # what fails the run outside any check
+    python: list[PythonInfo] = field(default_factory=list)  # several once runs are merged
+    coverage: list[Coverage] = field(default_factory=list)
+    changes: list[Change] | None = None  # None without a baseline
+    by_r_version: Table | None = None  # of merged runs on several versions
 
     @property
     def exit_status(self) -> int:

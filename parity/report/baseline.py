@@ -1,0 +1,119 @@
+"""What changed between a baseline and a new run."""
+
+import math
+from collections.abc import Iterator
+from typing import get_args
+
+from parity.report import facts
+from parity.report.identity import identify
+from parity.report.record import Change, ChangeKind, Check, Report, RInfo
+from parity.report.summary import standing
+
+_RELIABLE_DIGITS = 15.0  # beyond these, a change is one of rounding in the last bits
+_NOTABLE_LOSS = 1.0  # digits
+
+Finding = tuple[ChangeKind, str]
+
+
+def find_changes(old: Report, new: Report) -> list[Change]:
+    """The gravest kind first."""
+    before, after = identify(old.checks), identify(new.checks)
+    versions = {check.r_version for check in new.checks}
+    several = len(versions - {""}) > 1
+    changes = list(_changes_of_r(old.r, new.r))
+    for identity in after | before:
+        earlier, later = before.get(identity, {}), after.get(identity, {})
+        for version, check in later.items():
+            subject = identity.label(check) + (f" on R {version}" if several and version else "")
+            previous = earlier.get(version) or next(reversed(earlier.values()), None)
+            changes += [Change(kind, subject, detail) for kind, detail in _findings(previous, check)]
+        for version, check in earlier.items():
+            if not later or (
+                several and version in versions and version not in later and len(later) < len(earlier)
+            ):
+                subject = identity.label(check) + (f" on R {version}" if len(earlier) > 1 else "")
+                changes.append(Change("vanished", subject, f"was: {standing(check).one}"))
+    changes += [
+        Change("new failure", "the run", problem) for problem in new.problems if problem not in old.problems
+    ]
+    return sorted(changes, key=lambda change: get_args(ChangeKind).index(change.kind))
+
+
+def _findings(old: Check | None, new: Check) -> Iterator[Finding]:
+    was = f"was: {standing(old).one if old else 'absent'}"
+    why = facts.reason(new) or standing(new).one
+    accepted = [reason for reason in new.known if old is None or reason not in old.known]
+    if new.failed:
+        if old is None or not old.failed or old.verdict != new.verdict:
+            yield "new failure", f"{why}; {was}"
+    elif new.verdict == "not run":
+        if old is None or old.verdict != "not run":
+            yield "no longer run" if old else "new check", f"not run: {why}; {was}"
+    elif standing(new).key == "caught":
+        if old is None or standing(old) != standing(new):
+            yield "new known difference", f"its test expects it to fail; {was}"
+    elif accepted or (new.verdict == "known" and (old is None or old.verdict != "known")):
+        yield "new known difference", "; ".join(accepted) or why
+    elif old is None or old.verdict == "not run":
+        yield "new check", f"{standing(new).one}; {was}"
+    elif standing(old).tone != "good" and standing(new).tone == "good" and not any(_weakened(old, new)):
+        yield "mended", was
+
+    if old and not {old.verdict, new.verdict} & {"error", "not run"}:
+        yield from _weakened(old, new)
+        if old.digits is not None and new.digits is not None:
+            lost = min(old.digits, _RELIABLE_DIGITS) - min(new.digits, _RELIABLE_DIGITS)
+            if round(lost, 1) >= _NOTABLE_LOSS:
+                yield "lost digits", f"from {old.digits:.1f} to {new.digits:.1f}"
+
+
+def _weakened(old: Check, new: Check) -> Iterator[Finding]:
+    """The ways in which the check asks less than it did."""
+    if old.verdict == "error":  # it never got as far as its rules
+        return
+    for rule, before, after in [("rtol", old.rtol, new.rtol), ("atol", old.atol, new.atol)]:
+        for field in after | before:
+            earlier, later = (bounds.get(field, bounds.get("", 0.0)) for bounds in (before, after))
+            if later > earlier:
+                yield "loosened tolerance", f"{facts.rule_name(rule, field)} from {earlier:g} to {later:g}"
+    for field, bound in new.within.items():
+        earlier_bound = old.within.get(field, old.within.get(""))
+        if earlier_bound is not None and (math.inf if bound is None else bound) > earlier_bound:
+            now = "no bound" if bound is None else f"{bound:g}"
+            yield "loosened tolerance", f"{facts.rule_name('within', field)} from {earlier_bound:g} to {now}"
+        elif (
+            old.within
+            and field not in old.within
+            and "" not in old.within
+            and set(new.known) <= set(old.known)
+        ):
+            yield "new known difference", f"now also for {field or 'every field'}"
+
+    if left_out := [field for field in new.not_compared if field not in old.not_compared]:
+        yield "compares less", f"now leaves out {', '.join(left_out)}"
+    elif new.compared < old.compared and not new.failed:
+        yield "compares less", f"values compared fell from {old.compared:,} to {new.compared:,}"
+    if declared := [each for each in new.equivalences if each not in old.equivalences]:
+        yield "compares less", f"new equivalence: {', '.join(declared)}"
+
+
+def _changes_of_r(old: list[RInfo], new: list[RInfo]) -> Iterator[Change]:
+    before, after = _parts_of_r(old), _parts_of_r(new)
+    for part, now in after.items():
+        if before.get(part, now) != now:
+            yield Change(
+                "changed R", part, f"from {', '.join(sorted(before[part]))} to {', '.join(sorted(now))}"
+            )
+
+
+def _parts_of_r(answered: list[RInfo]) -> dict[str, set[str]]:
+    parts: dict[str, set[str]] = {}
+    for r in answered:
+        # Base packages carry R's own version, so they would only repeat its change
+        packages = {
+            f"package {name}": version for name, version in r.packages.items() if version != r.version
+        }
+        for part, value in {"R": r.version, "BLAS": r.blas, "locale": r.locale, **packages}.items():
+            if value:
+                parts.setdefault(part, set()).add(value)
+    return parts

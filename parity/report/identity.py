@@ -1,0 +1,31 @@
+"""Recognising the same check in another run."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from parity.report import facts
+from parity.report.record import Check
+
+
+class Identity(NamedTuple):
+    """It holds no line number, which any edit above the check would change."""
+
+    test: str
+    name: str
+    sides: tuple[str, str]
+    repeat: int  # counts the checks that share all the rest, as those made in a loop do
+
+    def label(self, check: Check) -> str:
+        return facts.label(check) + (f" (#{self.repeat})" if self.repeat > 1 else "")
+
+
+def identify(checks: Iterable[Check]) -> dict[Identity, dict[str, Check]]:
+    """Each distinct check, with its record on each version of R."""
+    repeats: Counter[object] = Counter()
+    identified: dict[Identity, dict[str, Check]] = {}
+    for check in checks:
+        key = (check.test, check.name, check.sides)
+        repeats[key, check.r_version] += 1
+        identified.setdefault(Identity(*key, repeats[key, check.r_version]), {})[check.r_version] = check
+    return identified

@@ -1,0 +1,61 @@
+"""A report as JUnit XML: a test case for each check."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from parity.report import facts, summary
+from parity.report.identity import identify
+from parity.report.record import Check, Report
+from parity.report.text import clip, one_line, printable
+
+_OUTCOMES = {"differs": "failure", "error": "error", "not-run": "skipped", "caught": "skipped"}
+_MOST_CHARACTERS = 20_000
+
+
+def render_junit(report: Report) -> str:
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name=one_line(report.title))
+    properties = SubElement(suite, "properties")
+    for name, value in summary.run_facts(report):
+        SubElement(properties, "property", name=name, value=printable(value))
+
+    for identity, records in identify(report.checks).items():
+        for version, check in records.items():
+            name = identity.label(check) + (f" on R {version}" if report.by_r_version and version else "")
+            _add_check(suite, check, name)
+    for problem in summary.problems(report):
+        case = SubElement(suite, "testcase", classname="parity", name=one_line(problem))
+        _add_outcome(case, "error", problem, problem)
+
+    counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    for element in (root, suite):
+        element.attrib.update({name: str(len(suite.findall(path))) for name, path in counts.items()})
+        element.set("time", _seconds(*report.checks))
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add_check(suite: Element, check: Check, name: str) -> None:
+    module, separator, _ = check.test.partition("::")
+    case = SubElement(
+        suite,
+        "testcase",
+        classname=one_line(module.removesuffix(".py").replace("/", ".") or "parity"),
+        name=one_line(name.removeprefix(module + separator) if separator else name, 1000),
+        time=_seconds(check),
+    )
+    if check.file:
+        case.attrib.update(file=one_line(check.file), line=str(check.line))
+    standing = summary.standing(check)
+    if standing.key in _OUTCOMES:
+        _add_outcome(case, _OUTCOMES[standing.key], f"{standing.one}: {facts.reason(check)}", check.message)
+    listed = [("Verdict", standing.one), ("Agreement", facts.agreement(check)), *facts.check_facts(check)]
+    lines = [f"{label}: {clip(text, 2000)}" for label, text in [*listed, ("R printed", check.output)] if text]
+    SubElement(case, "system-out").text = printable("\n".join(lines))
+
+
+def _add_outcome(case: Element, tag: str, message: str, text: str) -> None:
+    SubElement(case, tag, message=one_line(message)).text = printable(clip(text, _MOST_CHARACTERS))
+
+
+def _seconds(*checks: Check) -> str:
+    return f"{sum(seconds or 0 for check in checks for seconds in check.seconds):.3f}"

@@ -1,0 +1,106 @@
+"""A report as GitHub-flavoured Markdown."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from parity.report import facts, summary
+from parity.report.record import Check, Report, Table
+from parity.report.text import clip, one_line, printable
+
+_MOST_MESSAGES = 30  # later failures have only their row in the table
+_MARKS = {"bad": "❌", "warn": "⚠️", "good": "✅"}
+_CUT_SHORT = "\n**Cut short to fit.** The report's files hold the rest.\n"
+
+# What could open markup within a line, a link or a workflow command; or a block, at the start of one
+_MARKUP = re.compile(
+    r"[&<>\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=:](?!\d)|(?<=\d)[.)](?= |$)"
+)
+_MARKUP_IN_PRE = re.compile(r"[&<>`|]|#(?=#\[)|(?<!\S):(?=:)")
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+
+
+def render_markdown(report: Report, most_bytes: int | None = None) -> str:
+    """What matters most comes first, so a limit costs only the end."""
+    if most_bytes is None:
+        return "".join(_pieces(report))
+    room = most_bytes - len(_CUT_SHORT)
+    kept: list[str] = []
+    for piece in _pieces(report):
+        room -= len(piece.encode())
+        if room < 0:
+            return "".join([*kept, _CUT_SHORT]) if kept else ""
+        kept.append(piece)
+    return "".join(kept)
+
+
+def _pieces(report: Report) -> Iterator[str]:
+    """The text may end after any piece."""
+    headline = summary.headline(report)
+    counts = summary.verdict_counts(report.checks)
+    yield f"## {_MARKS[headline.tone]} {headline.text}\n\n{_text(report.title)}: {counts}\n"
+    yield from (f"\n**Problem**\n\n{_pre(problem)}" for problem in summary.problems(report))
+    for check in [check for check in report.checks if check.failed][:_MOST_MESSAGES]:
+        place = f" at {_code(facts.location(check))}" if check.file else ""
+        verdict = summary.standing(check).one
+        yield f"\n{_code(facts.label(check))} **{verdict}**{place}\n\n{_pre(check.message)}"
+    if report.changes is not None:
+        yield f"\n### Against the baseline\n\n{summary.change_counts(report.changes)}\n"
+        yield from _table(summary.change_table(report.changes))
+    yield from (f"\n**Notice:** {_text(notice)}\n" for notice in report.notices)
+
+    groups = summary.by_standing(report.checks)
+    yield from _checks({standing: checks for standing, checks in groups.items() if standing.tone != "good"})
+    for section in report.sections:
+        yield f"\n### {_text(section.title)}\n"
+        for table in section.tables:
+            yield from _table(table)
+        yield from (f"\n{_pre(note)}" if "\n" in note else f"\n{_text(note)}\n" for note in section.notes)
+    for coverage in report.coverage:
+        yield f"\n### {_text(summary.coverage_count(coverage))}\n"
+        if coverage.uncalled:
+            yield f"\nNot called: {', '.join(map(_code, coverage.uncalled))}\n"
+    if run_facts := summary.run_facts(report):
+        yield "\n### Environment\n\n" + "".join(f"- {label}: {_text(text)}\n" for label, text in run_facts)
+    if report.by_r_version:
+        yield from _table(report.by_r_version)
+    yield from _checks({standing: checks for standing, checks in groups.items() if standing.tone == "good"})
+
+
+def _checks(groups: dict[summary.Standing, list[Check]]) -> Iterator[str]:
+    for standing, checks in groups.items():
+        yield f"\n### {standing.count(len(checks))}\n{_header(['Check', 'Test', 'Agreement', 'Details'])}"
+        for check in checks:
+            why = [] if check.verdict in ("known", "equivalent") else [facts.reason(check)]
+            details = [*filter(None, why), *(f"{label}: {text}" for label, text in facts.check_facts(check))]
+            cells = [_code(facts.title(check)), _code(check.test), facts.agreement(check)]
+            yield _row([*cells, " · ".join(_text(detail, 500) for detail in details)])
+
+
+def _table(table: Table) -> Iterator[str]:
+    if table.rows:
+        yield (f"\n#### {_text(table.title)}\n" if table.title else "") + _header(table.header)
+        yield from (_row(map(_text, row)) for row in table.rows)
+
+
+def _header(cells: list[str]) -> str:
+    return "\n" + _row(map(_text, cells)) + _row(["---"] * len(cells))
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |\n"
+
+
+def _text(text: str, most: int = 2000) -> str:
+    return _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), one_line(text, most))
+
+
+def _code(text: str) -> str:
+    """Unlike backticks, the tag can hold any text, in a table too."""
+    return f"<code>{_text(text, 500)}</code>" if text else ""
+
+
+def _pre(text: str) -> str:
+    shown = _MARKUP_IN_PRE.sub(
+        lambda found: _ENTITIES.get(found[0], f"&#{ord(found[0])};"), printable(clip(text, 6000))
+    )
+    return f"<pre>{shown}</pre>\n"

@@ -1,0 +1,67 @@
+"""Writing a report's four files."""
+
+import os
+import platform
+import subprocess
+from importlib.metadata import distributions
+from pathlib import Path
+
+from parity.errors import ParityError
+from parity.report.junit import render_junit
+from parity.report.markdown import render_markdown
+from parity.report.order import put_in_order
+from parity.report.page import render_page
+from parity.report.record import PythonInfo, Report
+from parity.report.storage import render_json
+
+_RENDERERS = {
+    "report.json": render_json,
+    "report.html": render_page,
+    "report.md": render_markdown,
+    "junit.xml": render_junit,
+}
+
+
+def write_report(report: Report, folder: str | Path) -> None:
+    """A merged report keeps the facts of its runs; any other gets those of this process."""
+    put_in_order(report)
+    report.python = report.python or [_this_python()]
+    folder = Path(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in _RENDERERS:  # should writing stop half way, no earlier run's pass is left beside it
+            (folder / name).unlink(missing_ok=True)
+        for name, render in _RENDERERS.items():
+            _write_atomically(folder / name, render(report))
+    except OSError as error:
+        raise ParityError(f"Cannot write the report to {folder}: {error.strerror}.") from None
+
+
+def _write_atomically(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(text.encode())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _this_python() -> PythonInfo:
+    libraries: dict[str, str] = {}
+    for distribution in distributions():
+        metadata = distribution.metadata
+        if "Name" in metadata and "Version" in metadata:
+            libraries.setdefault(
+                metadata["Name"].lower(), metadata["Version"]
+            )  # the first is the one imported
+    system = f"{platform.system()} {platform.machine()}"
+    return PythonInfo(platform.python_version(), system, _commit(), dict(sorted(libraries.items())))
+
+
+def _commit() -> str:
+    """Empty outside a git checkout."""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return subprocess.run(command, capture_output=True, timeout=10).stdout.decode().strip()
+    except (OSError, subprocess.TimeoutExpired):
+        return ""

@@ -1,0 +1,70 @@
+"""Records to JSON and back."""
+
+import math
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from parity.errors import ParityError
+from parity.report.record import Report
+
+FORMAT = 1  # rises when a reader of the earlier format would misjudge a file; a new field does not raise it
+NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}  # JSON has no such numbers
+
+Record = TypeVar("Record")
+
+
+def encode(record: object) -> Any:
+    """A record as dicts, lists, finite numbers and text that UTF-8 can hold."""
+    return _json_ready(msgspec.to_builtins(record, enc_hook=_numpy_as_builtin))
+
+
+def decode(cls: type[Record], data: Any) -> Record:
+    """The record that `encode` was given. Fields of later releases are passed over."""
+    return msgspec.convert(data, cls, strict=False)  # not strict, so that "NaN" is a number again
+
+
+def render_json(report: Report) -> str:
+    document = {"format": FORMAT, "exit_status": report.exit_status, **encode(report)}
+    return msgspec.json.format(msgspec.json.encode(document), indent=1).decode() + "\n"
+
+
+def read_report(path: Path) -> Report:
+    """Read a `report.json`, given the file or its folder."""
+    try:
+        if path.is_dir():
+            path /= "report.json"
+        document = msgspec.json.decode(path.read_bytes())
+    except OSError as error:
+        raise ParityError(f"Cannot read {path}: {error.strerror}.") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise ParityError(f"{path} is not valid JSON: {error}.") from None
+
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise ParityError(f"{path} is not a parity report: it has no format number.")
+    if version > FORMAT:
+        raise ParityError(
+            f"{path} is in report format {version}, newer than this parity's format {FORMAT}. Upgrade parity."
+        )
+    try:
+        return decode(Report, document)
+    except msgspec.ValidationError as error:
+        raise ParityError(f"{path} is a damaged parity report: {error}.") from None
+
+
+def _numpy_as_builtin(value: Any) -> Any:
+    return value.tolist()
+
+
+def _json_ready(data: Any) -> Any:
+    if isinstance(data, str):
+        return data if data.isascii() else data.encode(errors="backslashreplace").decode()
+    if isinstance(data, float):
+        return data if math.isfinite(data) else NON_FINITE[str(data)]
+    if isinstance(data, dict):
+        return {_json_ready(key): _json_ready(value) for key, value in data.items()}
+    if isinstance(data, (list, tuple)):
+        return [_json_ready(item) for item in data]
+    return data
