@@ -1,0 +1,118 @@
+"""Pairs the entries of two axes by their labels."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from parity.compare.nodes import Axis, Positions
+from parity.compare.renaming import renamed
+from parity.compare.rules import Rules
+from parity.compare.spelling import label_text
+
+
+@dataclass
+class Pairing:
+    """Positions on each side: of the entries that go together, and of those without a partner."""
+
+    reference: Positions
+    value: Positions
+    only_reference: Positions
+    only_value: Positions
+
+    @classmethod
+    def of(cls, partners: Positions, value_size: int) -> "Pairing":
+        """From the position of each reference entry's partner, or -1."""
+        found = partners >= 0
+        unpaired = np.ones(value_size, bool)
+        unpaired[partners[found]] = False
+        return cls(np.flatnonzero(found), partners[found], np.flatnonzero(~found), np.flatnonzero(unpaired))
+
+
+def both_labelled(reference: Axis, value: Axis) -> bool:
+    if reference.labels is None or value.labels is None:
+        return False
+    # 0, 1, 2... is a default index too, unless the other side's labels could be those very numbers
+    return not any(
+        one.row_numbers and one.labels.equals(pd.RangeIndex(one.size)) and not _could_be_numbers(other)
+        for one, other in ((value, reference), (reference, value))
+    )
+
+
+def same_labels(reference: Axis, value: Axis) -> bool:
+    """The quick test for labels that need no pairing."""
+    ours, theirs = reference.labels, value.labels
+    if isinstance(ours, pd.Index) and isinstance(theirs, pd.Index) and ours.dtype == theirs.dtype != object:
+        return ours.equals(theirs)
+    return reference.size == value.size and reference.names() == value.names()
+
+
+def pair_labels(reference: Axis, value: Axis, rules: Rules) -> Pairing:
+    ours, theirs = reference.labels, value.labels
+    if isinstance(ours, pd.Index) and isinstance(theirs, pd.Index) and not rules.rename:
+        if isinstance(ours, pd.PeriodIndex) and isinstance(theirs, pd.DatetimeIndex):
+            theirs = theirs.tz_localize(None).to_period(ours.freq)
+        instants = all(isinstance(side.dtype, pd.DatetimeTZDtype) for side in (ours, theirs))
+        alike = instants or (ours.dtype == theirs.dtype and ours.dtype.kind != "f" and ours.dtype != object)
+        if alike and ours.is_unique and theirs.is_unique and reference.row_numbers <= value.row_numbers:
+            return Pairing.of(theirs.get_indexer(ours), value.size)
+    our_names = _names(reference, value)
+    their_names = renamed(list(theirs), our_names, rules.rename) if rules.rename else _names(value, reference)
+    pairing = pair_names(our_names, their_names)
+    if (len(pairing.only_reference) or len(pairing.only_value)) and not (reference.counted or value.counted):
+        shifted = None
+        if value.row_numbers and _is_text(reference):
+            shifted = pair_names(our_names, _from_one(value))
+        elif reference.row_numbers and not value.row_numbers:
+            shifted = pair_names(_from_one(reference), their_names)
+        if shifted and len(shifted.reference) > len(pairing.reference):
+            return shifted
+    return pairing
+
+
+def pair_names(ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> Pairing:
+    """A name that is repeated pairs its first with the first, its second with the second."""
+    places = {name: at for at, name in enumerate(theirs)}
+    if len(places) < len(theirs) or len(set(ours)) < len(ours):
+        return pair_names(_numbered(ours), _numbered(theirs))
+    return Pairing.of(np.array([places.get(name, -1) for name in ours], np.intp), len(theirs))
+
+
+def as_number(name: str) -> str:
+    """R's "1e+05" as Python's 100000 is spelt; any other name as it is."""
+    try:
+        return label_text(float(name)) if "e+" in name or "e-" in name else name
+    except ValueError:
+        return name
+
+
+def _numbered(names: Sequence[Hashable]) -> list[tuple[Hashable, int]]:
+    seen: Counter[Hashable] = Counter()
+    numbered = []
+    for name in names:
+        seen[name] += 1
+        numbered.append((name, seen[name]))
+    return numbered
+
+
+def _first(axis: Axis) -> Any:
+    return axis.labels[0] if axis.size else None
+
+
+def _is_text(axis: Axis) -> bool:
+    return isinstance(_first(axis), str)
+
+
+def _could_be_numbers(axis: Axis) -> bool:
+    return axis.counted or not _is_text(axis) or _first(axis).lstrip("-").replace(".", "").isdigit()
+
+
+def _names(axis: Axis, other: Axis) -> list[str]:
+    return list(map(as_number, axis.names())) if _is_text(axis) and not _is_text(other) else axis.names()
+
+
+def _from_one(axis: Axis) -> list[str]:
+    return replace(axis, labels=axis.labels + 1, _names=None).names()

@@ -1,0 +1,195 @@
+"""The few forms that every value takes for a comparison.
+
+A scalar is an Array of length one. A list is an Array of kind "mixed", and a dict is such a list with labels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from parity.compare.spelling import MISSING_LABEL, label_text, quoted, value_text
+
+Kind = Literal["number", "integer", "logical", "text", "factor", "time", "duration", "raw", "mixed"]
+Mask = NDArray[np.bool_]
+Positions = NDArray[np.intp]
+
+NUMERIC = ("number", "integer")
+
+
+@dataclass(slots=True)
+class Axis:
+    size: int
+    labels: Any = None  # a list or a pandas Index
+    counted: bool = False  # its labels are the values that a `table` counted, or a series' times
+    optional: Sequence[str] = ()  # labels that the other side need not have
+    origin: Positions | None = None  # where each entry stood at first, if it has moved
+    keys: Sequence[tuple[str, Array]] = ()  # the columns that its rows were joined on, in their first order
+    series_name: str = ""
+    _names: list[str] | None = None
+
+    def names(self) -> list[str]:
+        if self._names is None:
+            labels = self.labels.tolist() if isinstance(self.labels, pd.Index) else self.labels
+            self._names = [] if labels is None else list(map(label_text, labels))
+        return self._names
+
+    @property
+    def row_numbers(self) -> bool:
+        """Whether its labels may be no more than what a filter left of a default index."""
+        index = self.labels
+        return isinstance(index, pd.Index) and index.dtype.kind in "iu" and index.name is None
+
+    def take(self, positions: Positions) -> Axis:
+        labels = self.labels
+        if labels is not None:
+            labels = (
+                labels.take(positions) if isinstance(labels, pd.Index) else [labels[i] for i in positions]
+            )
+        origin = positions if self.origin is None else self.origin[positions]
+        return Axis(len(positions), labels, self.counted, self.optional, origin, self.keys)
+
+    def first_position(self, at: int) -> int:
+        return at if self.origin is None else int(self.origin[at])
+
+    def name(self, at: int) -> str | None:
+        """The label that picks this entry in R, if one does."""
+        label = None if self.labels is None else self.labels[at]
+        if not isinstance(label, str) or label in ("", MISSING_LABEL):
+            return None
+        unique = self.labels.count(label) == 1 if isinstance(self.labels, list) else self.labels.is_unique
+        return label if unique else None
+
+    def subscript(self, at: int) -> str:
+        name = self.name(at)
+        return str(self.first_position(at) + 1) if name is None else quoted(name)
+
+
+@dataclass(slots=True)
+class Array:
+    kind: Kind
+    data: Any  # an ndarray; a Categorical for a factor; for text, maybe a pandas array
+    axes: tuple[Axis, ...]
+    missing: Mask | None = None  # where the data cannot say so itself
+    integers: Mask | None = None  # among numbers, those that were integers
+    zone: str = ""
+    listed: bool = False  # a list in R's sense, whose None is NULL
+    fixed: tuple[tuple[int, str], ...] = ()  # the subscripts of axes that are gone, by their first place
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.data.shape)
+
+    def absent(self) -> Mask:
+        """Where it is NA or NaN."""
+        if self.missing is not None:
+            return self.missing
+        return np.asarray(pd.isna(self.data))
+
+    def text(self, at: tuple[int, ...]) -> str:
+        value = self.data[at if len(at) > 1 else at[0]]
+        if self.kind != "number" and (pd.isna(value) or (self.missing is not None and self.missing[at])):
+            return "NA"
+        return f"{value:02x}" if self.kind == "raw" else value_text(value)
+
+    def take(self, axis: int, positions: Positions) -> Array:
+        axes = (*self.axes[:axis], self.axes[axis].take(positions), *self.axes[axis + 1 :])
+        return self._indexed(axis, positions, axes, self.fixed)
+
+    def pick(self, axis: int, at: int) -> Array:
+        """One slice, without that axis."""
+        return self._indexed(axis, at, self.axes[:axis] + self.axes[axis + 1 :], _fix(self, axis, at))
+
+    def _indexed(self, axis: int, which: Any, axes: tuple[Axis, ...], fixed: Any) -> Array:
+        index = (*[slice(None)] * axis, which) if axis else which
+        missing, integers = (None if mask is None else mask[index] for mask in (self.missing, self.integers))
+        return Array(self.kind, self.data[index], axes, missing, integers, self.zone, self.listed, fixed)
+
+
+@dataclass(slots=True)
+class Table:
+    """Two axes, with a type for each column."""
+
+    columns: list[Array]
+    axes: tuple[Axis, ...]
+    fixed: tuple[tuple[int, str], ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.axes[0].size, self.axes[1].size
+
+    def take(self, axis: int, positions: Positions) -> Table:
+        taken = self.axes[axis].take(positions)
+        if axis:
+            return Table([self.columns[at] for at in positions], (self.axes[0], taken))
+        return Table([column.take(0, positions) for column in self.columns], (taken, self.axes[1]))
+
+    def pick(self, axis: int, at: int) -> Array:
+        if axis:
+            return replace(self.columns[at], axes=self.axes[:1], fixed=_fix(self, 1, at))
+        row = mixed([element(column, (at,)) for column in self.columns], self.axes[1])
+        return replace(row, fixed=_fix(self, 0, at))
+
+
+@dataclass(slots=True)
+class Sparse:
+    matrix: Any
+
+
+@dataclass(slots=True)
+class Opaque:
+    """A value that equals nothing."""
+
+    what: str
+
+
+Grid = Array | Table
+Node = Array | Table | Sparse | Opaque | None  # None is NULL
+
+
+def mixed(items: Sequence[Any], axis: Axis | None = None, listed: bool = False) -> Array:
+    data = np.fromiter(items, object, len(items))
+    return Array("mixed", data, (axis or Axis(len(items)),), listed=listed)
+
+
+def is_mixed(node: Node) -> bool:
+    return isinstance(node, Array) and node.kind == "mixed"
+
+
+def element(array: Array, at: tuple[int, ...]) -> Any:
+    """One element: as it was given if the array is mixed, otherwise as an Array of its own."""
+    if array.kind == "mixed":
+        return array.data[at]
+    for position in at[:-1]:
+        array = array.pick(0, position)
+    return array._indexed(0, slice(at[-1], at[-1] + 1), (Axis(1),), ())
+
+
+def columns_of(grid: Grid) -> list[Array]:
+    """The columns of two axes, or a vector as its own one column."""
+    if isinstance(grid, Array) and len(grid.axes) == 1:
+        return [grid]
+    return [grid.pick(1, at) for at in range(grid.axes[1].size)]
+
+
+def subscripts(grid: Grid, at: tuple[int, ...]) -> str:
+    """R's subscripts of an element, such as `[2, "wt"]`; nothing for a bare scalar."""
+    first = grid.axes[0]
+    if grid.shape == (1,) and first.labels is None and first.origin is None and not grid.fixed:
+        return ""
+    parts = [axis.subscript(position) for axis, position in zip(grid.axes, at, strict=True)]
+    for place, text in sorted(grid.fixed):
+        parts.insert(place, text)
+    return f"[{', '.join(parts)}]"
+
+
+def _fix(grid: Grid, axis: int, at: int) -> tuple[tuple[int, str], ...]:
+    place = axis
+    for earlier, _ in sorted(grid.fixed):
+        place += earlier <= place
+    return (*grid.fixed, (place, grid.axes[axis].subscript(at)))

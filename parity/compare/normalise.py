@@ -1,0 +1,116 @@
+"""Any value, from either side, as a node. The items of a list are left as they are until they are reached."""
+
+import dataclasses
+import sys
+from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from parity.compare.cells import family, from_numpy, from_pandas, tighten
+from parity.compare.nodes import Array, Axis, Node, Opaque, Sparse, Table, mixed
+from parity.values.types import R_CLASS, Handle, LabelledArray, RList
+
+_LONG_COLUMN = 50_000  # from here a frame is cheaper to compare column by column than to gather
+
+
+def normalise(value: Any) -> Node:
+    if isinstance(value, float):
+        return Array("number", np.array([value]), (Axis(1),))
+    if type(value) is np.ndarray and not value.dtype.names:
+        return from_numpy(value)
+    if value is None or isinstance(value, Array | Table):
+        return value
+    if family(type(value)):
+        return tighten(mixed([value]))
+    if isinstance(value, pd.Series):
+        series = from_pandas(value)
+        series.axes = (_axis(value.index, value),)
+        series.axes[0].series_name = value.name if isinstance(value.name, str) else ""
+        return series
+    if isinstance(value, pd.DataFrame):
+        return _frame(value)
+    if isinstance(value, np.ndarray):
+        return _array(value)
+    if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
+        return from_pandas(value)
+    if isinstance(value, bytes | bytearray):
+        return Array("raw", np.frombuffer(value, np.uint8), (Axis(len(value)),))
+    if isinstance(value, RList):
+        names = None if value.names is None else [name or "" for name in value.names]
+        return mixed(value, Axis(len(value), names), listed=True)
+    if isinstance(value, Handle):
+        return Opaque(f"a value that stays in R ({value.kind}) and equals nothing")
+    return _record(value) or _other(value)
+
+
+def _axis(index: "pd.Index[Any]", owner: Any) -> Axis:
+    default = (
+        isinstance(index, pd.RangeIndex) and index.name is None and index.equals(pd.RangeIndex(len(index)))
+    )
+    return Axis(len(index), None if default else index, counted=R_CLASS in owner.attrs)
+
+
+def _frame(frame: pd.DataFrame) -> Array | Table:
+    axes = (_axis(frame.index, frame), _axis(frame.columns, frame))
+    dtypes = set(frame.dtypes)
+    alike = len(dtypes) == 1 and all(
+        isinstance(dtype, np.dtype) and dtype.kind in "fciub" for dtype in dtypes
+    )
+    if alike and len(frame) < _LONG_COLUMN:
+        return dataclasses.replace(from_numpy(frame.to_numpy()), axes=axes)
+    return Table([from_pandas(column) for _, column in frame.items()], axes)
+
+
+def _array(value: Any) -> Array | Table:
+    if value.dtype.names:
+        fields = [_array(value[name].reshape(-1)) for name in value.dtype.names]
+        columns = [field for field in fields if isinstance(field, Array)]
+        return Table(columns, (Axis(value.size), Axis(len(columns), list(value.dtype.names))))
+    array = from_numpy(np.asarray(value), np.ma.getmaskarray(value) if np.ma.is_masked(value) else None)
+    if isinstance(value, LabelledArray) and value.dimnames:
+        array.axes = tuple(
+            Axis(*axis, counted=True) for axis in zip(value.shape, value.dimnames, strict=True)
+        )
+    return array
+
+
+def _record(value: Any) -> Array | None:
+    """A mapping, or an object with named fields."""
+    optional: Sequence[str] = ()
+    if isinstance(value, Mapping):
+        fields = value
+    elif isinstance(value, tuple) and hasattr(value, "_fields"):
+        # scipy's results carry more than they unpack to, such as a t test's `df`
+        optional = [name for name in getattr(value, "_extra_fields", ()) if not name.startswith("_")]
+        fields = {name: getattr(value, name) for name in (*value._fields, *optional)}
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        optional = [name for name in fields if name.startswith("_")]
+    elif isinstance(value, SimpleNamespace):
+        fields = vars(value)
+    else:
+        return None
+    return mixed(list(fields.values()), Axis(len(fields), list(fields), optional=optional), listed=True)
+
+
+def _other(value: Any) -> Node:
+    name = type(value).__name__
+    if isinstance(value, Sequence | ValuesView):
+        return mixed(list(value))
+    if isinstance(value, Set):
+        return Opaque(f"a {name}, which has no order: pass sorted(...)")
+    if isinstance(value, Iterator):
+        return Opaque(f"a {name}, which can be read only once: pass list(...)")
+    # A value cannot be of a library that was never imported
+    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value):
+        return Sparse(value)
+    if (arrow := sys.modules.get("pyarrow")) and isinstance(value, arrow.Array | arrow.ChunkedArray):
+        return from_pandas(pd.arrays.ArrowExtensionArray(value))
+    if hasattr(type(value), "to_pandas"):
+        return normalise(value.to_pandas())
+    if hasattr(type(value), "__array__"):
+        return _array(np.asarray(value))
+    return Opaque(f"a {name}, which cannot be compared: pass its numbers, or a dict of them")

@@ -1,0 +1,152 @@
+"""Numbers against numbers, a block at a time so that the work stays in the processor's cache."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parity.compare.cells import doubles
+from parity.compare.nodes import Array, Mask
+from parity.compare.scope import Scope
+from parity.compare.tally import KEPT
+from parity.values.types import NA_REAL, is_r_na
+
+Index = tuple[slice, ...]
+
+_BLOCK = 1 << 15
+_EXACT_BELOW = 2.0**53
+_SURELY = 1 - 1e-9  # an error this close to the tolerance is judged by the rule's own formula
+
+
+@dataclass(slots=True)
+class Measure:
+    """The errors are relative. They are infinite against a zero, and where only one side is finite."""
+
+    allowed: float  # of the value with the largest error
+    largest: float = 0.0  # among those that differ, if any do
+    differing: int = 0
+    worst: list[tuple[float, tuple[int, ...]]] = field(default_factory=list)  # errors and their places
+
+
+def measure(reference: Array, value: Array, scope: Scope) -> Measure:
+    exact = not scope.rtol_given and "integer" in (reference.kind, value.kind)
+    result = Measure(0.0 if exact and not scope.atol else scope.rtol)
+    both_integers = reference.kind == value.kind == "integer"
+    plain = reference.kind == value.kind == "number" and reference.integers is None and value.integers is None
+    with np.errstate(all="ignore"):
+        for index in _blocks(reference.data):
+            if both_integers and _same_integers(reference, value, index):
+                continue
+            a, b = block(reference, index), block(value, index)
+            largest = _largest_error(a, b, scope.rules.strict_na)
+            if (largest == 0 and not both_integers) or (
+                plain and largest < scope.rtol * _SURELY and not scope.atol
+            ):
+                if not result.differing:
+                    result.largest = max(result.largest, largest)
+            else:
+                _judge_block(result, reference, value, index, scope)
+    return result
+
+
+def block(array: Array, index: Any = ()) -> NDArray[Any]:
+    """Part of a numeric array as doubles, with R's NA where it is missing."""
+    part = doubles(array.data[index])
+    return part if array.missing is None else np.where(array.missing[index], NA_REAL, part)
+
+
+def r_na(values: NDArray[Any]) -> Mask:
+    return is_r_na(np.ascontiguousarray(values.real))
+
+
+def _blocks(data: NDArray[Any]) -> Iterator[Index]:
+    if data.size <= _BLOCK:
+        yield ()
+        return
+    outermost = int(np.argmax(np.abs(data.strides)))
+    axis = outermost if data.size // data.shape[outermost] <= _BLOCK else int(np.argmax(data.shape))
+    step = max(1, _BLOCK * data.shape[axis] // data.size)
+    for start in range(0, data.shape[axis], step):
+        yield (*[slice(0, None)] * axis, slice(start, start + step))
+
+
+def _same_integers(reference: Array, value: Array, index: Index) -> bool:
+    same = reference.data[index] == value.data[index]
+    if reference.missing is None and value.missing is None:
+        return bool(same.all())
+    a, b = (False if side.missing is None else side.missing[index] for side in (reference, value))
+    return bool(((same | a) & (a == b)).all())
+
+
+def _largest_error(a: NDArray[Any], b: NDArray[Any], strict_na: bool) -> float:
+    """The quick look that settles most blocks. It is infinite where it cannot tell."""
+    errors = b - a
+    errors /= a
+    errors = np.abs(errors, out=errors if errors.dtype.kind == "f" else None)
+    largest = float(np.maximum.reduce(errors, axis=None))
+    if largest == largest:
+        return largest
+    if strict_na or ((errors != errors) & (a != b) & ((a == a) | (b == b))).any():
+        return math.inf
+    return float(np.fmax.reduce(errors, axis=None, initial=0.0))
+
+
+def _judge_block(result: Measure, reference: Array, value: Array, index: Index, scope: Scope) -> None:
+    a, b = block(reference, index), block(value, index)
+    size, gap = np.abs(a), np.abs(b - a)
+    both_integers = reference.kind == value.kind == "integer"
+    if both_integers and (large := (size >= _EXACT_BELOW) & (gap == gap)).any():
+        exact_a, exact_b = (side.data[index][large].astype(object) for side in (reference, value))
+        gap[large] = doubles(np.abs(exact_b - exact_a))
+    allowed = scope.rtol * size
+    if not scope.rtol_given:
+        allowed[both_integers or _integer_against_whole(reference, value, index, a, b)] = 0.0
+    allowed += scope.atol
+    passes = (gap <= allowed) & (gap < math.inf)
+    if not (finite := gap < math.inf).all():
+        both_missing = (a != a) & (b != b)
+        if scope.rules.strict_na:
+            both_missing &= r_na(a) == r_na(b)
+        passes |= ~finite & ((a == b) | both_missing)
+    errors = gap / size
+    differing = passes.size - int(np.count_nonzero(passes))
+    if differing:
+        errors[errors != errors] = math.inf
+        errors[passes] = -1.0
+        _keep_worst(result, errors, differing, index)
+    elif result.differing:
+        return
+    else:
+        errors[~finite | (size <= scope.atol)] = 0.0  # a true zero has no digits to agree in
+    at = int(errors.argmax())
+    if errors.flat[at] > result.largest or differing == result.differing > 0:
+        result.largest = float(errors.flat[at])
+        scale = float(size.flat[at])
+        result.allowed = float(allowed.flat[at]) / scale if 0 < scale < math.inf else result.allowed
+
+
+def _integer_against_whole(reference: Array, value: Array, index: Index, a: Any, b: Any) -> Any:
+    integers: Any = False
+    for side in (reference, value):
+        integers = integers | (side.kind == "integer" if side.integers is None else side.integers[index])
+    if integers is False:
+        return False
+    for numbers in (a, b):
+        integers = integers & (numbers == np.rint(numbers.real)) & (np.abs(numbers) < _EXACT_BELOW)
+    return integers
+
+
+def _keep_worst(result: Measure, errors: NDArray[np.float64], differing: int, index: Index) -> None:
+    result.differing += differing
+    if len(result.worst) == KEPT and errors.max() <= result.worst[-1][0]:
+        return
+    flat = errors.ravel()
+    bar = np.partition(flat, -min(KEPT, differing))[-min(KEPT, differing)]
+    offsets = [part.start for part in index] + [0] * (errors.ndim - len(index))
+    for at in [*np.flatnonzero(flat > bar), *np.flatnonzero(flat == bar)[:KEPT]]:
+        place = np.add(np.unravel_index(at, errors.shape), offsets)
+        result.worst.append((float(flat[at]), tuple(place.tolist())))
+    result.worst = sorted(result.worst, key=lambda entry: -entry[0])[:KEPT]

@@ -1,0 +1,82 @@
+"""Pairs the term names of patsy and formulaic with R's, by reducing both to one spelling."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+_WHOLE_NAMES = {"Intercept": "(Intercept)", "const": "(Intercept)", "Residual": "Residuals"}
+_POLYNOMIAL = {".Linear": ".L", ".Quadratic": ".Q", ".Cubic": ".C"}
+_FUNCTIONS = {"arcsin": "asin", "arccos": "acos", "arctan": "atan", "absolute": "abs", "standardize": "scale"}
+_FACTOR_CALL = re.compile(r"(?:C|factor|as\.factor|ordered|as\.ordered|relevel)\(")
+_LEVEL = re.compile(r"\[(?:T\.)?(.*)\]", re.DOTALL)
+
+
+def to_r_names(names: Sequence[str], r_names: Sequence[str]) -> list[str]:
+    """Each name as R has it, where just one of R's is the same term. The others stay as they are."""
+    by_term = defaultdict(set)
+    for r_name in r_names:
+        by_term[_term(r_name, python=False)].add(r_name)
+    # patsy counts the columns of a basis such as bs(x, df=4) from 0
+    from_zero = {name[:-3] for name in names if name.endswith(")[0]") and not _FACTOR_CALL.match(name)}
+    renamed, exact = [], set(r_names)
+    for name in names:
+        basis, _, column = name.rpartition("[")
+        counted = f"{basis}[{int(column[:-1]) + 1}]" if basis in from_zero and column[:-1].isdigit() else name
+        same = by_term.get(_term(_WHOLE_NAMES.get(name, counted), python=True), set())
+        renamed.append(next(iter(same)) if len(same) == 1 and name not in exact else name)
+    return renamed
+
+
+def _term(name: str, python: bool) -> tuple[str, ...]:
+    """The parts of an interaction, in any order."""
+    return tuple(sorted(_part(part, python) for part in _split(name, ":")))
+
+
+def _part(part: str, python: bool) -> str:
+    level = ""
+    if python and (start := _level_start(part)) and (match := _LEVEL.fullmatch(part, start)):
+        part, level = part[:start], match[1]
+        level = {"True": "TRUE", "False": "FALSE"}.get(level, re.sub(r"^(-?\d+)\.0$", r"\1", level))
+    while call := _FACTOR_CALL.match(part):
+        end = _closing(part, call.end())
+        part = _split(part[call.end() : end], ",")[0] + part[end + 1 :]
+    if python:
+        part = re.sub(r"""\bQ\((["'])(.*?)\1\)""", r"\2", part)
+        part = re.sub(r"\b(?:np|numpy|math)\.", "", part).replace("**", "^")
+        part = re.sub(r"^(?:power|pow)\(([^,]+),(.+)\)$", r"I(\1^\2)", part)
+        part = re.sub(r"^square\((.+)\)$", r"I(\1^2)", part)
+        part = re.sub(r"\b\w+(?=\()", lambda name: _FUNCTIONS.get(name[0], name[0]), part)
+        part = re.sub(r"\.[A-Za-z]+$", lambda name: _POLYNOMIAL.get(name[0], name[0]), part)
+    # A patsy formula cannot spell R's Sepal.Length, so the column is usually Sepal_Length
+    return re.sub(r"[\s`]", "", part + level).replace("'", '"').replace("_", ".")
+
+
+def _level_start(part: str) -> int:
+    """Where the level of `C(x, levels=[1, 2])[T.2]` begins, or 0."""
+    depth = 0
+    for at, character in enumerate(part):
+        if character == "[" and not depth:
+            return at
+        depth += (character == "(") - (character == ")")
+    return 0
+
+
+def _closing(text: str, start: int) -> int:
+    depth = 1
+    for at in range(start, len(text)):
+        depth += (text[at] == "(") - (text[at] == ")")
+        if not depth:
+            return at
+    return len(text)
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """At each separator outside brackets."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([") - (character in ")]")
+        if character == separator and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return parts

@@ -1,0 +1,56 @@
+"""Sparse matrices, compared where either side stores a value. Neither is ever made dense."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from parity.compare.cells import from_numpy, tighten
+from parity.compare.leaves import compare_leaves
+from parity.compare.nodes import NUMERIC, Array, Node, Sparse, Table, columns_of
+from parity.compare.numbers import block
+from parity.compare.scope import Scope
+from parity.compare.shapes import describe, stacked
+from parity.compare.tally import Tally
+
+
+def compare_sparse(reference: Node, value: Node, scope: Scope, tally: Tally) -> None:
+    a, b = _stored(reference), _stored(value)
+    if a is None or b is None or [n for n in a.shape if n != 1] != [n for n in b.shape if n != 1]:
+        tally.contrast(scope, describe(reference), describe(value))
+        return
+    our_places, their_places = (np.ravel_multi_index(side.coords, side.shape) for side in (a, b))
+    places = our_places if np.array_equal(our_places, their_places) else np.union1d(our_places, their_places)
+    sides = []
+    for stored, own in ((a, our_places), (b, their_places)):
+        data = np.zeros(len(places), stored.dtype)
+        data[np.searchsorted(places, own)] = stored.data
+        sides.append(from_numpy(data))
+
+    def locate(at: tuple[int, ...]) -> str:
+        return f"[{', '.join(str(index + 1) for index in np.unravel_index(places[at], a.shape))}]"
+
+    compare_leaves(sides[0], sides[1], replace(scope, up_to=()), tally, locate)
+    tally.count(math.prod(a.shape) - len(places))
+
+
+def _stored(node: Node) -> Any:
+    """Its entries in order of rows, each once; None unless it holds numbers or logicals."""
+    from scipy.sparse import coo_array
+
+    if isinstance(node, Sparse):
+        entries = coo_array(node.matrix, copy=True)
+        entries.sum_duplicates()
+        return entries
+    if isinstance(node, Array) and node.kind == "mixed":
+        node = stacked(node)
+    if not isinstance(node, Array | Table):
+        return None
+    parts = [tighten(part) for part in (columns_of(node) if isinstance(node, Table) else [node])]
+    if not parts or len(node.axes) > 2 or any(part.kind not in (*NUMERIC, "logical") for part in parts):
+        return None
+    dense = [
+        part.data if part.missing is None and part.data.dtype.kind in "iub" else block(part) for part in parts
+    ]
+    return coo_array(np.column_stack(dense))
