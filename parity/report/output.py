@@ -3,6 +3,7 @@
 import os
 import platform
 import subprocess
+from dataclasses import replace
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from parity.report.order import put_in_order
 from parity.report.page import render_page
 from parity.report.record import PythonInfo, Report
 from parity.report.storage import render_json
+from parity.report.summary import by_standing
 
+_MOST_PLOTS = 100
 _RENDERERS = {
     "report.json": render_json,
     "report.html": render_page,
@@ -26,15 +29,24 @@ def write_report(report: Report, folder: str | Path) -> None:
     """A merged report keeps the facts of its runs; any other gets those of this process."""
     put_in_order(report)
     report.python = report.python or [_this_python()]
+    trimmed = _with_few_plots(report)
     folder = Path(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name in _RENDERERS:  # should writing stop half way, no earlier run's pass is left beside it
             (folder / name).unlink(missing_ok=True)
         for name, render in _RENDERERS.items():
-            _write_atomically(folder / name, render(report))
+            _write_atomically(folder / name, render(trimmed))
     except OSError as error:
         raise ParityError(f"Cannot write the report to {folder}: {error.strerror}.") from None
+
+
+def _with_few_plots(report: Report) -> Report:
+    """A plot is many times the size of the rest of its check, so only the worst checks keep theirs."""
+    plotted = by_standing(check for check in report.checks if check.plot)
+    surplus = set([id(check) for group in plotted.values() for check in group][_MOST_PLOTS:])
+    checks = [replace(check, plot=None) if id(check) in surplus else check for check in report.checks]
+    return replace(report, checks=checks)
 
 
 def _write_atomically(path: Path, text: str) -> None:

@@ -1,48 +1,40 @@
 """A report as one self-contained HTML page."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from parity.report import drawing, facts, summary
-from parity.report.record import Check, Report
+from parity.report.record import Report
 from parity.report.text import clip, counted, one_line, printable
 
-# Every check has its line. What it opens to is given, the worst checks first, until this much is spent.
-_DETAIL_BYTES = 4_000_000
-_MOST_PLOTS = 50
+_PAGE_BYTES = 9_500_000
 _OPEN_FAILURES = 3
 
 
 def render_page(report: Report) -> str:
+    """Every check has its line. What it opens to is given, the worst checks first, while there is room."""
     groups = summary.by_standing(report.checks)
     checks = [check for group in groups.values() for check in group]
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            report=report,
-            groups=groups,
-            details=_details(checks),
-            anchors={id(check): f"c{number}" for number, check in enumerate(checks, 1)},
-            opened={id(check) for check in checks[:_OPEN_FAILURES] if check.failed},
-            key=id,
-        )
+    render = partial(
+        _templates().get_template("page.html").render,
+        report=report,
+        groups=groups,
+        anchors={id(check): f"c{number}" for number, check in enumerate(checks, 1)},
+        opened={id(check) for check in checks[:_OPEN_FAILURES] if check.failed},
+        key=id,
     )
-
-
-def _details(checks: list[Check]) -> dict[int, Markup]:
     macros: Any = _templates().get_template("check.html").module
-    details = {}
-    room = _DETAIL_BYTES
+    details: dict[int, Markup] = {}
+    room = _PAGE_BYTES - len(render(details={}).encode())
     for number, check in enumerate(checks):
-        details[id(check)] = html = macros.details(check, with_plot=number < _MOST_PLOTS)
+        details[id(check)] = html = macros.details(check)
         room -= len(html.encode())
-        if room < 0:
+        if room < 0 and number >= _OPEN_FAILURES:
             break
-    return details
+    return render(details=details)
 
 
 def _shown(value: object) -> object:

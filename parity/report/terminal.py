@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from parity.report import facts, summary
-from parity.report.record import Check, Report, Table
+from parity.report.record import Check, Coverage, Report, Table
 from parity.report.summary import verdict_counts
 from parity.report.text import clip, for_stdout, one_line, printable
 from parity.report.workflow_commands import defuse
@@ -13,7 +13,7 @@ from parity.report.workflow_commands import defuse
 __all__ = ["print_report", "verdict_counts"]
 
 _MOST_CHECKS = 20  # of one standing
-_MOST_ROWS = 60  # of a table that has a row a check
+_MOST_ROWS = 60  # of changes, of functions, or of a table of checks
 _GAP = "  "
 _COLOURS = {"bad": "red", "warn": "yellow", "good": "green"}
 
@@ -43,7 +43,7 @@ def _paragraphs(report: Report, width: int | None) -> Iterator[list[Styled]]:
     if report.by_r_version:
         yield _table(report.by_r_version, width, _MOST_ROWS)
     for coverage in report.coverage:
-        yield [(summary.coverage_count(coverage), "bold")]
+        yield _coverage(coverage, width)
     for standing, checks in reversed(summary.by_standing(report.checks).items()):
         if standing.tone != "good":
             yield _checks(standing, checks, width)
@@ -62,15 +62,23 @@ def _checks(standing: summary.Standing, checks: list[Check], width: int | None) 
     lines = [(f"{standing.count(len(checks))}:", f"bold {_COLOURS[standing.tone]}")]
     for check in checks[:_MOST_CHECKS]:
         if check.failed:
-            named = not check.test and check.message.startswith(facts.title(check))
-            heading = "" if named else f"{one_line(facts.label(check))}\n"
-            lines.append((f"\n{heading}{clip(check.message, 20_000)}", ""))
+            heading = check.test if check.message.startswith(facts.title(check)) else facts.label(check)
+            lines.append(
+                ("\n".join(["", *filter(None, [one_line(heading), clip(check.message, 20_000)])]), "")
+            )
         else:
             line = ": ".join(
                 filter(None, [one_line(facts.label(check)), one_line(facts.reason(check), 1000)])
             )
             lines.append((_wrap(f"  {line}", width, indent="    "), ""))
     return lines + _rest(len(checks) - _MOST_CHECKS)
+
+
+def _coverage(coverage: Coverage, width: int | None) -> list[Styled]:
+    lines = [(summary.coverage_count(coverage), "bold")]
+    if coverage.uncalled:
+        lines.append((_wrap(f"Not called: {', '.join(coverage.uncalled[:_MOST_ROWS])}", width), ""))
+    return lines + _rest(len(coverage.uncalled) - _MOST_ROWS)
 
 
 def _table(table: Table, width: int | None, most_rows: int | None = None) -> list[Styled]:
