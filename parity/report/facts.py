@@ -25,12 +25,13 @@ def agreement(check: Check) -> str:
     """As in "2.0 digits, 8 needed"; empty if no number was compared."""
     if check.digits is None:
         return ""
-    achieved = "all digits" if check.digits >= ALL_DIGITS else f"{_rounded_down(check.digits)} digits"
+    digits, needed = round(check.digits, 1), round(check.needed or 0, 1)
+    if check.digits < (check.needed or 0) and digits >= needed:  # a near miss must not read as enough
+        digits = needed - 0.1
+    achieved = "all digits" if check.digits >= ALL_DIGITS else f"{digits:.1f} digits"
     if check.needed is None:
         return achieved
-    return (
-        f"{achieved}, {'all' if check.needed >= ALL_DIGITS else format(round(check.needed, 1), 'g')} needed"
-    )
+    return f"{achieved}, all needed" if check.needed >= ALL_DIGITS else f"{achieved}, {needed:g} needed"
 
 
 def reason(check: Check) -> str:
@@ -72,11 +73,6 @@ def rule_name(rule: str, field: str) -> str:
 
 def _by_field(rule: str, bounds: Mapping[str, float | None]) -> list[str]:
     return [f"{rule_name(rule, field)} {bound:g}" for field, bound in bounds.items() if bound is not None]
-
-
-def _rounded_down(digits: float) -> str:
-    """So that 7.97 does not seem to meet a demand for 8."""
-    return f"{(digits * 10 + 1e-6) // 1 / 10:.1f}" if digits > 0 else "0.0"
 
 
 def _duration(seconds: float) -> str:

@@ -1,0 +1,75 @@
+import io
+import re
+
+import pytest
+
+from parity.report.record import Report, Section, Table
+from parity.report.terminal import print_report, verdict_counts
+
+FIGURES = ["0.035482021234567891", "-1.2345678901234567e-75", "1.5072975123456789"]
+WIDE = Report(
+    "run", sections=[Section("Post", [Table("Fit", ["", "R", "Python", "OLS"], [["slope", *FIGURES]])])]
+)
+
+
+def test_verdict_counts(mixed_report):
+    assert verdict_counts(mixed_report.checks + mixed_report.checks[:1]) == (
+        "1 differs, 1 could not run, 1 not run, 1 expected failure, 1 known difference, "
+        "1 agrees up to a declared equivalence, 2 agree"
+    )
+    assert verdict_counts([]) == "no checks"
+
+
+def test_failures_and_gaps_are_printed_and_the_verdict_is_last(mixed_report, failure, capsys):
+    mixed_report.notices, mixed_report.problems = ["R has drifted"], ["a worker crashed"]
+    print_report(mixed_report)
+    printed = capsys.readouterr().out
+    for expected in [
+        failure.message,
+        "R quit",
+        "too slow",
+        "coarse root",
+        "R has drifted",
+        "a worker crashed",
+    ]:
+        assert expected in printed
+    assert printed.splitlines()[-1].startswith("Parity does not hold (1 differs, ")
+
+
+def test_a_pipe_gets_whole_rows(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "20")
+    print_report(WIDE)
+    assert "  ".join(["slope", *FIGURES]) in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("width", [10, 40, 60])
+def test_a_narrow_terminal_cuts_no_figure(capsys, monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    print_report(WIDE)
+    rows = [line for line in capsys.readouterr().out.splitlines() if line.startswith("slope")]
+    assert [figure for row in rows for figure in row.split()[1:]] == FIGURES
+    assert max(map(len, rows)) <= max(width, 30)
+
+
+def test_text_is_not_markup(report_saying, capsys):
+    print_report(report_saying("x[/bold] [red]y :smile: \x1b[2J"))
+    printed = capsys.readouterr().out
+    assert r"Problem: x[/bold] [red]y :smile: \x1b[2J" in printed
+    assert "\x1b" not in printed
+
+
+def test_text_is_not_a_workflow_command(report_saying, capsys, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    print_report(report_saying("::error::a\n  ::stop-commands::b ##[error]c stats::mad"))
+    printed = capsys.readouterr().out
+    assert "stats::mad" in printed
+    assert not re.search(r"(?m)^\s*::|##\[", printed)
+
+
+def test_an_ascii_terminal_gets_escapes(report_saying, monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    monkeypatch.setattr("sys.stdout", stream)
+    print_report(report_saying("größe"))
+    assert rb"gr\xf6\xdfe" in stream.buffer.getvalue()
