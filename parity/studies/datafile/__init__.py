@@ -20,7 +20,7 @@ __all__ = ["DataFileError", "Reading", "read_table"]
 _R_SUFFIXES = (".rds", ".rdata", ".rda")
 _DECOMPRESSORS: dict[bytes, Callable[[bytes], bytes]] = {
     b"\x1f\x8b": gzip.decompress,
-    b"BZh9": bz2.decompress,
+    b"BZh": bz2.decompress,
     b"\xfd7zXZ": lzma.decompress,
 }
 _PARQUET = b"PAR1"

@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,14 +32,15 @@ Lines = NDArray[np.intp]  # each row's line in the file
 def read_cells(
     columns: Mapping[str, pa.ChunkedArray], lines: Lines, separator: str | None, reading: Reading
 ) -> pd.DataFrame:
-    cells = {name: _tidy(column, reading) for name, column in columns.items()}
-    typed = {name: column for name, column in cells.items() if name not in reading.levels}
-    mark = reading.decimal or _decimal_mark(typed, lines, separator)
-    values = {
-        name: _values(name, column, mark, lines) if name in typed else _levels(column)
-        for name, column in cells.items()
-    }
-    return pd.DataFrame(values, copy=False)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow works outside the interpreter's lock
+        cells = dict(zip(columns, pool.map(partial(_tidy, reading=reading), columns.values()), strict=True))
+        typed = {name: column for name, column in cells.items() if name not in reading.levels}
+        mark = reading.decimal or _decimal_mark(typed, lines, separator)
+
+        def convert(name: str) -> Any:
+            return _values(name, cells[name], mark, lines) if name in typed else _levels(cells[name])
+
+        return pd.DataFrame(dict(zip(cells, pool.map(convert, cells), strict=True)), copy=False)
 
 
 def _tidy(column: pa.ChunkedArray, reading: Reading) -> pa.ChunkedArray:

@@ -16,7 +16,7 @@ from parity.studies.datafile.request import HEADER_SEARCH_ROWS, DataFileError, R
 
 # Given more choice, chardet takes a small Western file for a Czech or a Russian one.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_SEPARATORS = [",", ";", "\t", "|", " "]
+_SEPARATORS = [",", ";", "\t", "|"]  # given the space too, the sniffer splits titles and padded cells on it
 _HEAD_BYTES = 1 << 20
 _SNIFFED_CHARACTERS = 20_000
 
@@ -48,6 +48,8 @@ def read_delimited(content: bytes, request: Request) -> pd.DataFrame:
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+    if encoding is None and content.isascii() and b"\0" not in content:
+        return content  # a large file is nearly always plain ASCII, and is spared three passes
     encoding = (
         encoding
         or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
@@ -67,7 +69,7 @@ def _without_footer(content: bytes, count: int) -> bytes:
 def _sniff(lines: list[str]) -> str:
     sample = "".join(lines)[:_SNIFFED_CHARACTERS].replace("\0", "")
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
-    return (dialect and dialect.delimiter) or ","
+    return (dialect and dialect.delimiter) or " "  # as `write.table` has it
 
 
 def _split(body: memoryview, separator: str, width: int, first_line: int) -> list[pa.ChunkedArray]:
@@ -104,7 +106,7 @@ def _split(body: memoryview, separator: str, width: int, first_line: int) -> lis
             raise DataFileError(f"it is not a table; is a quote left open? ({error})") from None
     row = ragged[0]
     raise DataFileError(
-        f"line {first_line + row.number - 1} has {row.actual_columns} cells, not {width}: {row.text[:60]!r}. "
+        f"line {first_line + row.number - 1} has {row.actual_columns} cell(s), not {width}: {row.text[:60]!r}. "
         "Mend the line, or give --separator or --skip-footer"
     )
 

@@ -28,7 +28,8 @@ def read_workbook(content: bytes, request: Request) -> pd.DataFrame:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
         }
     except CalamineError as error:
         raise DataFileError(f"it is not a workbook that can be read ({error})") from None
@@ -53,7 +54,10 @@ def _text(cell: object, mark: str = ".") -> str:
     """A cell as text that reads back exactly, so that a sheet gets the same checks as a CSV file."""
     if not isinstance(cell, float):
         return str(cell)
-    return repr(cell).removesuffix(".0").replace(".", mark)
+    text = repr(cell).removesuffix(".0")
+    if text[-4:-3] == "." and "e" not in text:
+        text += "0"  # or 1.234 could pass for thousands
+    return text.replace(".", mark)
 
 
 def read_parquet(content: bytes, request: Request) -> pd.DataFrame:

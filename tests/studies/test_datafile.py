@@ -1,0 +1,275 @@
+import bz2
+import contextlib
+import decimal
+import gzip
+import io
+import lzma
+import sys
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from parity.studies.datafile import DataFileError, Reading, read_table
+
+CLEAN = "y,x,group\n4.5,1200,None\n-0.25,2,Zürich\n6,NA,None\n7.125,3.5,b\n"
+EXPECTED = pd.DataFrame(
+    {"y": [4.5, -0.25, 6, 7.125], "x": [1200, 2, np.nan, 3.5], "group": ["None", "Zürich", "None", "b"]}
+)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, columns=("y", "x"), every_column=False, **options):
+        path = tmp_path / "data"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(str(path), columns, Reading(**options), every_column=every_column)
+
+    return read
+
+
+def assert_clean(table):
+    pd.testing.assert_frame_equal(table, EXPECTED, check_exact=True)
+
+
+def workbook(**sheets):
+    buffer = io.BytesIO()
+    book = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append([None if pd.isna(cell) else cell for cell in row])
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+ROWS = [list(EXPECTED), *EXPECTED.to_numpy().tolist()]
+SAME_TABLE = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "split accents": CLEAN.replace("ü", "u\u0308"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned by spaces": " " + CLEAN.replace(",", "   ").replace("\n", "\n "),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "decimal commas and tabs": EUROPEAN.replace(";", "\t"),
+    "thousands points": EUROPEAN.replace("1200", "1.200"),
+    "thousands spaces": EUROPEAN.replace("1200", "1\u00a0200"),
+    "thousands commas": CLEAN.replace("1200", '"1,200"'),
+    "minus sign": CLEAN.replace("-", "\u2212"),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n") + ",,\n   \n,\n",
+    "spaces round cells": CLEAN.replace(",", " , "),
+    "space before a quote": CLEAN.replace(",None", ', "None"'),
+    "title": "A study of y and x, 2024\n\n" + CLEAN,
+    "title over semicolons": "A study of y and x, 2024\n\n" + EUROPEAN,
+    "title that is a column's name": "y\n" + CLEAN,
+    "Excel's separator line": "sep=;\n" + EUROPEAN,
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below the header": CLEAN.replace("\n", ",\n").replace("group,", "group"),
+    "row names": EXPECTED.to_csv(),
+    "row names with no header cell": EXPECTED.to_csv(index_label=False),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode(), compresslevel=5),
+    "xz": lzma.compress(CLEAN.encode()),
+    "Parquet": EXPECTED.set_axis([3, 1, 8, 9]).to_parquet(),
+    "workbook": workbook(data=ROWS),
+    "workbook with a title and notes": workbook(notes=[["About"]], empty=[], data=[["Trial"], [], *ROWS]),
+}
+
+
+@pytest.mark.parametrize("every_column", [False, True])
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_every_form_gives_the_clean_table(read, form, every_column):
+    assert_clean(read(SAME_TABLE[form], ["y"] if every_column else ["group", "x", "y"], every_column))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "write.csv(d, path)",
+        "write.csv2(d, path)",
+        "write.table(d, path)",
+        'write.table(d, path, sep = "\\t", quote = FALSE)',
+    ],
+)
+def test_text_files_that_r_writes(r, tmp_path, write):
+    r(write, d=EXPECTED, path=str(tmp_path / "d.txt"))
+    assert_clean(read_table(str(tmp_path / "d.txt"), ["y"], Reading(), every_column=True))
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CLEAN.encode()))))
+    assert_clean(read_table("-", list(EXPECTED), Reading()))
+
+
+def test_fixtures_by_name_unless_a_file_has_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert read_table("prostate", ["lpsa"], Reading(), every_column=True).shape == (97, 9)
+    (tmp_path / "prostate").write_text("lpsa\n1\n")
+    assert read_table("prostate", ["lpsa"], Reading()).shape == (1, 1)
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
+def test_doubles_read_back_exactly(read, separator, mark):
+    rng = np.random.default_rng(1)
+    values = rng.normal(size=(5000, 2)) * 10.0 ** rng.integers(-300, 300, size=(5000, 2))
+    text = pd.DataFrame(values, columns=["y", "x"]).to_csv(index=False, sep=separator, decimal=mark)
+    assert np.array_equal(read(text), values)
+
+
+def test_only_the_wanted_columns_are_judged(read):
+    table = read("note,y,x\n5,1,2\nlost,,\n7,3,4\n")
+    assert list(table) == ["y", "x"]
+    assert table["y"].isna().tolist() == [False, True, False]  # incomplete, so not a blank row
+
+
+def test_logicals_and_missing_text(read):
+    table = read("y,a,b,c\n1,TRUE,T,None\n2,False,,\n3,true,F,NA\n", ["y"], every_column=True)
+    assert table["a"].tolist() == [True, False, True]
+    assert table["b"].tolist() == [True, pd.NA, False]
+    assert table["c"].isna().tolist() == [False, True, True]
+
+
+def test_a_column_answers_to_the_name_that_read_csv_gives_it(read):
+    table = read("body mass,2nd\n1,2\n", ["body.mass", "X2nd"])
+    assert table.to_dict("list") == {"body.mass": [1], "X2nd": [2]}
+
+
+def test_levels_may_include_a_number(read):
+    assert read("y,x\n1,0\n2,low\n3,high\n")["x"].tolist() == ["0", "low", "high"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "x"),
+    [
+        ("y,x\n1,2\n\n2,oops\n3,4\n", r"'x' holds.*row 2 \(line 4\) has 'oops'", {"missing": ["oops"]}, None),
+        ("y,x\n1,2\n2,None\n3,4\n", "has 'None'.*--missing", {"missing": ["None"]}, None),
+        ("y,x\n1,1\n2,2\n3,3+\n", "--levels", {"levels": ["x"]}, ["1", "2", "3+"]),
+        ("y,x\n1,5%\n2,10%\n", "has '5%'", {"levels": ["x"]}, ["5%", "10%"]),
+        ("y,x\n1,$5\n2,$10\n", r"has '\$5'", {"levels": ["x"]}, ["$5", "$10"]),
+        ("y\tx\n1\t1,200\n2\t3,400\n", "'1,200'.*line 2.*--decimal", {"decimal": "."}, [1200, 3400]),
+        ("y;x\n1;1.200\n2;3.400\n", "'1.200'.*--decimal", {"decimal": "."}, [1.2, 3.4]),
+        ("id,y,x\na,1,2\nb,2,3\nTotal,3,5\n", "line 4.*--skip-footer 1", {"skip_footer": 1}, [2, 3]),
+        ("id,y,x\na,1,2\nTotal,3,5\n", "--skip-footer 0", {"skip_footer": 0}, [2, 5]),
+        ("y,x\n1,2\n2,3\nSource: us\n\n", "line 4 has 1 cell.*--skip-footer", {"skip_footer": 1}, [2, 3]),
+        ("y,x\nold,table\ny,x\n1,2\n2,3\n3,4\n", "has 'old'", {"skip": 2}, [2, 3, 4]),
+        (workbook(a=[["y", "x"], ["1,5", 1.234]]), "has '1.234.*--decimal", {"decimal": ","}, [1.234]),
+        ("y:x\n1:2\n", "--separator", {"separator": ":"}, [2]),
+        (workbook(a=[["y", "x"], [1, 2]], b=[["y", "x"], [3, 4]]), "'a', 'b'.*--table", {"table": "b"}, [4]),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_doubt_names_the_option_that_settles_it(read, content, message, options, x):
+    with pytest.raises(DataFileError, match=message):
+        read(content)
+    assert read(content, **options)["x"].dropna().tolist() == (x or [2, 4])
+
+
+def test_another_encoding(read):
+    assert read("y,x\n1,Москва\n".encode("cp1251"), encoding="cp1251")["x"].tolist() == ["Москва"]
+
+
+def test_a_stray_word_far_down(read):
+    with pytest.raises(DataFileError, match=r"row 5001 \(line 5002\) has 'n/a'"):
+        read("y,x\n" + "1.5,2\n" * 5000 + "1,n/a\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "it is empty"),
+        (" \n\n", "it is empty"),
+        ("y,x", "no rows"),
+        ("y,x\n,\n", "no rows"),
+        ("y,X,z\n1,2,3\n", "no column 'x'; nearest: 'X'"),
+        ("Title\ny,weight\n1,2\n", "no column 'x'; the columns are 'y', 'weight'"),
+        ("y,x,x\n1,2,3\n", "2 columns are named 'x'"),
+        ("y,x\n1,2\n3\n4,5\n", "line 3 has 1 cell"),
+        ("y,x\n1,5,2\n1,7,3\n", "not row names"),
+        ('y,x,note\n1,2,"open\n3,4,b\n5,6,c\n', "quote on line 2 is never closed"),
+        ('y;x\n1.5;"2,5"\n2.5;"3,5"\n3.5;4\n', "has '2,5'.*--decimal"),
+        (gzip.compress(CLEAN.encode())[:30], "cannot be read"),
+        (b"PK\x03\x04 broken", "not a workbook"),
+        (b"PAR1 broken PAR1", "not a Parquet file"),
+        (bytes(range(256)) * 4, "not CSV"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_bad_files_name_their_cause(read, content, message):
+    with pytest.raises(DataFileError, match=message):
+        read(content)
+
+
+def test_a_dot_does_not_lose_an_unnamed_column(read):
+    with pytest.raises(DataFileError, match="column 2 has values but no name"):
+        read("y,,x\n1,2,3\n", every_column=True)
+
+
+def test_bad_paths(tmp_path):
+    with pytest.raises(DataFileError, match=r"absent\.csv: no such file.*prostate, simulated"):
+        read_table("absent.csv", ["y"], Reading())
+    with pytest.raises(DataFileError, match="a folder"):
+        read_table(str(tmp_path), ["y"], Reading())
+
+
+@pytest.mark.parametrize("options", [{"decimal": ";"}, {"separator": "ab"}, {"skip": -1}, {"encoding": "no"}])
+def test_bad_options(read, options):
+    with pytest.raises(DataFileError, match=f"--{next(iter(options))}"):
+        read(CLEAN, **options)
+
+
+def test_parquet_keeps_level_order_and_rounds_decimals_once(read):
+    x = pd.Categorical(["low", "high"], ["low", "high"], ordered=True)
+    table = read(pd.DataFrame({"y": [decimal.Decimal("0.1"), decimal.Decimal("1.15")], "x": x}).to_parquet())
+    assert table["y"].tolist() == [0.1, 1.15]
+    assert table["x"].dtype == x.dtype
+
+
+def test_an_rds_file_keeps_its_factors(r, tmp_path):
+    path = str(tmp_path / "it's.rds")
+    r("saveRDS(warpbreaks[-1, ], path)", path=path)
+    table = read_table(path, ["breaks", "tension"], Reading())
+    assert list(table["tension"].cat.categories) == ["L", "M", "H"]
+    assert table["breaks"].tolist() == r("warpbreaks$breaks[-1]").value.tolist()
+
+
+def test_an_rdata_file_gives_the_frame_with_the_columns(r, tmp_path):
+    path = str(tmp_path / "all.RData")
+    r("a <- cars; b <- cars[1:3, ]; f <- sum; save(a, b, f, women, file = path)", path=path)
+    assert read_table(path, ["height"], Reading(), every_column=True).shape == (15, 2)
+    assert len(read_table(path, ["speed"], Reading(table="b"))) == 3
+    with pytest.raises(DataFileError, match=r"'a', 'b'.*--table"):
+        read_table(path, ["speed"], Reading())
+
+
+@pytest.mark.parametrize(
+    ("write", "message"),
+    [("saveRDS(1:3, path)", "no data frame"), ("writeLines('y', path)", "R cannot read")],
+)
+def test_r_files_without_a_table(r, tmp_path, write, message):
+    path = str(tmp_path / "d.rds")
+    r(write, path=path)
+    with pytest.raises(DataFileError, match=message):
+        read_table(path, ["y"], Reading())
+
+
+PIECES = [*',;\t "\n\r.-é\0', "y", "x", "1", "234", "NA", "1,5", "y,x\n", "\n1,2", "e", "Total"]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.sampled_from(["", "y,x\n", "y;x\n", "y x\n"]), st.lists(st.sampled_from(PIECES), max_size=20))
+def test_any_text_gives_a_table_or_a_clear_error(tmp_path_factory, header, pieces):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes((header + "".join(pieces)).encode())
+    with contextlib.suppress(DataFileError):
+        assert "y" in read_table(str(path), ["y"], Reading(), every_column=True)
