@@ -5,8 +5,10 @@ from bisect import bisect_left
 import numpy as np
 from numpy.typing import ArrayLike
 
+from parity.solvers.double_double import residuals_and_gradient
 from parity.solvers.linalg import Floats, triangular_factor
 
+_EPSILON = 2.0**-52
 _DEPENDENT = 1e-13  # of the largest singular value, with columns of unit length
 _LONGEST = 1e140  # a column's length: its square, and its reciprocal's, must be doubles
 _NEGLIGIBLE = 1e-14  # a term this small beside y is a zero, to rounding
@@ -33,7 +35,8 @@ class Cost:
         products = factor.T @ factor / rows
         self.curvature, self.pull = products[:-1, :-1], products[:-1, -1]
         self._root, self._target = factor[:-1, :-1], factor[:-1, -1]
-        self._lengths, self._y_length = np.where(lengths[:-1] > 0, lengths[:-1], 1.0), lengths[-1]
+        lengths[lengths == 0] = 1.0
+        self._lengths, self._y_length = lengths[:-1], lengths[-1]
         left, sizes, right = np.linalg.svd(self._root / self._lengths)
         kept = sizes > _DEPENDENT * sizes[0]
         self.full_rank = bool(kept.all())
@@ -54,13 +57,19 @@ class Cost:
 
     def precise_error(self, theta: Floats) -> Floats:
         """The same from the rows themselves, without the rounding that the factor carries."""
-        return self._inverse @ (self._inverse.T @ (self.X.T @ (self.X @ theta - self.y)))
+        _, downhill = residuals_and_gradient(list(self.X.T), self.y, theta, None)
+        return -(self._inverse @ (self._inverse.T @ downhill))
+
+    def precise_rounding(self, theta: Floats) -> Floats:
+        """The most that `precise_error` may itself be out by."""
+        terms = self._y_length + float(np.abs(theta) @ self._lengths)
+        return np.asarray(np.abs(self._inverse @ self._inverse.T) @ self._lengths * (terms * _EPSILON**2))
 
     def is_within(self, tolerance: float, error: Floats, solution: Floats) -> bool:
         """Whether each error is small beside its coefficient or, where that is zero, beside y."""
         rounding = _NEGLIGIBLE * self._y_length / self._lengths
         zero = np.abs(solution) <= rounding
-        size = np.where(zero, (self._y_length or 1.0) / self._lengths, np.abs(solution))
+        size = np.where(zero, self._y_length / self._lengths, np.abs(solution))
         return bool((np.abs(error) <= tolerance * size + rounding).all())
 
     def steps_to_reach(self, tolerance: float, rate: float, start: Floats) -> float:

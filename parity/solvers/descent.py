@@ -113,7 +113,7 @@ def _solve_scaled(cost: Cost, start: Floats) -> Floats:
     """Here a step is as long as the error, so a short one shows that theta has arrived."""
 
     def arrived(now: Floats, before: Floats) -> bool:
-        return cost.is_within(_SOLVED_WITHIN, now - before, now)
+        return cost.is_within(_SOLVED_WITHIN, np.abs(now - before) + cost.precise_rounding(now), now)
 
     path = _descend(start, cost.precise_error, _MOST_SCALED_STEPS, arrived)
     if not arrived(path[-1], path[-2]):

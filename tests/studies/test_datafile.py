@@ -163,7 +163,7 @@ def test_levels_may_include_a_number(read):
         ("id,y,x\na,1,2\nTotal,3,5\n", "--skip-footer 0", {"skip_footer": 0}, [2, 5]),
         ("y,x\n1,2\n2,3\nSource: us\n\n", "line 4 has 1 cell.*--skip-footer", {"skip_footer": 1}, [2, 3]),
         ("y,x\nold,table\ny,x\n1,2\n2,3\n3,4\n", "has 'old'", {"skip": 2}, [2, 3, 4]),
-        (workbook(a=[["y", "x"], ["1,5", 1.234]]), "has '1.234.*--decimal", {"decimal": ","}, [1.234]),
+        (workbook(a=[["y", "x"], ["1,5", 1.234]]), "has '1,5'.*--decimal", {"decimal": ","}, [1.234]),
         ("y:x\n1:2\n", "--separator", {"separator": ":"}, [2]),
         (workbook(a=[["y", "x"], [1, 2]], b=[["y", "x"], [3, 4]]), "'a', 'b'.*--table", {"table": "b"}, [4]),
     ],

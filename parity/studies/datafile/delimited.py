@@ -106,8 +106,8 @@ def _split(body: memoryview, separator: str, width: int, first_line: int) -> lis
             raise DataFileError(f"it is not a table; is a quote left open? ({error})") from None
     row = ragged[0]
     raise DataFileError(
-        f"line {first_line + row.number - 1} has {row.actual_columns} cell(s), not {width}: {row.text[:60]!r}. "
-        "Mend the line, or give --separator or --skip-footer"
+        f"line {first_line + row.number - 1} has {row.actual_columns} cell(s), not {width}: "
+        f"{row.text[:60]!r}. Mend the line, or give --separator or --skip-footer"
     )
 
 
