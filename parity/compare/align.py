@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from parity.compare.labels import Pairing, both_labelled, pair_labels, same_labels
-from parity.compare.nodes import Axis, Grid, Positions, is_mixed
+from parity.compare.labels import Pairing, both_labelled, is_renamed, pair_labels, same_labels
+from parity.compare.nodes import Array, Axis, Grid, Positions
 from parity.compare.scope import Scope
 from parity.compare.spelling import dollar, listed
 from parity.compare.tally import Clue, Tally
@@ -18,16 +18,13 @@ def align(reference: Grid, value: Grid, axis: int, scope: Scope, tally: Tally) -
     ours, theirs = reference.axes[axis], value.axes[axis]
     if not both_labelled(ours, theirs):
         return _by_position(reference, value, axis, scope, tally)
-    if not scope.rules.rename and not scope.rules.ignore and same_labels(ours, theirs):
+    ignored = _ignored(ours, scope, tally)
+    if not len(ignored) and not is_renamed(theirs, scope.rules) and same_labels(ours, theirs):
         return reference, value
     pairing = pair_labels(ours, theirs, scope.rules)
     _report_unpaired(reference, value, axis, pairing, scope, tally)
-    first, second = pairing.reference, pairing.value
-    if scope.rules.ignore:
-        pairs = zip(ours.take(first).names(), theirs.take(second).names(), strict=True)
-        kept = np.array([not _ignored(scope, tally, *names) for names in pairs], bool)
-        first, second = first[kept], second[kept]
-    return taken(reference, axis, first), taken(value, axis, second)
+    kept = ~np.isin(pairing.reference, ignored) & ~np.isin(pairing.value, _ignored(theirs, scope, tally))
+    return taken(reference, axis, pairing.reference[kept]), taken(value, axis, pairing.value[kept])
 
 
 def taken(grid: Grid, axis: int, positions: Positions) -> Grid:
@@ -39,11 +36,12 @@ def without_labels(grid: Grid, axis: int) -> Grid:
     return replace(grid, axes=(*grid.axes[:axis], Axis(grid.shape[axis]), *grid.axes[axis + 1 :]))
 
 
-def _ignored(scope: Scope, tally: Tally, *names: str) -> bool:
-    ignored = scope.ignores(*names)
-    if ignored:
-        tally.skip(_field(scope, names[0]))
-    return ignored
+def _ignored(axis: Axis, scope: Scope, tally: Tally) -> Positions:
+    named = axis.find(scope.named).tolist() if scope.rules.ignore else []
+    positions = [at for at in named if scope.ignores(axis.names()[at])]
+    for at in positions:
+        tally.skip(_field(scope, axis.names()[at]))
+    return np.array(positions, np.intp)
 
 
 def _field(scope: Scope, name: str) -> str:
@@ -58,8 +56,8 @@ def _by_position(reference: Grid, value: Grid, axis: int, scope: Scope, tally: T
             sides[which] = side = side.take(
                 axis, np.flatnonzero([n not in own.optional for n in own.names()])
             )
-        if scope.rules.ignore and own.labels is not None:
-            kept = np.flatnonzero([not _ignored(scope, tally, name) for name in side.axes[axis].names()])
+        if len(ignored := _ignored(side.axes[axis], scope, tally)):
+            kept = np.delete(np.arange(side.shape[axis]), ignored)
             if other.shape[axis] == side.shape[axis]:  # otherwise the unlabelled side has left them out
                 sides[1 - which] = taken(other, axis, kept)
             sides[which] = taken(side, axis, kept)
@@ -70,7 +68,7 @@ def _report_unpaired(
     reference: Grid, value: Grid, axis: int, pairing: Pairing, scope: Scope, tally: Tally
 ) -> None:
     axes = len(reference.axes)
-    record = axes == 1 and (is_mixed(reference) or is_mixed(value))
+    record = any(isinstance(side, Array) and side.listed for side in (reference, value))
     noun = "field" if record else ("row", "column")[axis] if axes == 2 else "label"
     partial = scope.rules.partial and (record or noun == "column" or (axes == 1 and not scope.where))
     unmatched: list[list[str]] = []

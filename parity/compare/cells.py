@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from parity.compare.nodes import Array, Axis, Kind, Mask
+from parity.compare.spelling import label_text
 from parity.values.types import NA_REAL
 
 _KINDS: dict[str, Kind] = {
@@ -59,18 +60,30 @@ def from_pandas(values: Any) -> Array:
 
 
 def without_levels(factor: Array) -> Array:
-    """A factor as the values that it stands for."""
+    """A factor as the values that it stands for. Any other array comes back as it is."""
+    if factor.kind != "factor":
+        return factor
     codes, levels = factor.data.codes, tighten(from_pandas(factor.data.categories))
-    if not levels.shape[0]:
-        return replace(
-            from_numpy(np.zeros(len(codes), bool), codes < 0), axes=factor.axes, fixed=factor.fixed
-        )
-    values = from_numpy(np.asarray(levels.data)[codes], codes < 0)
-    return replace(tighten(values), axes=factor.axes, fixed=factor.fixed)
+    if levels.kind == "mixed":  # such as intervals
+        levels = from_numpy(np.array(list(map(label_text, levels.data)), str))
+    data = np.asarray(levels.data)[codes] if levels.shape[0] else np.zeros(len(codes), bool)
+    return replace(tighten(from_numpy(data, codes < 0)), axes=factor.axes, fixed=factor.fixed)
+
+
+def is_whole(array: Array) -> bool:
+    """Whether it holds numbers, and every one is whole."""
+    if array.kind != "number":
+        return array.kind == "integer"
+    return bool(((array.data == np.rint(array.data.real)) | np.isnan(array.data)).all())
+
+
+def is_scalar(value: object) -> bool:
+    cls: type = type(value)
+    return bool(_family(cls))
 
 
 @cache
-def family(cls: type) -> str:
+def _family(cls: type) -> str:
     """Which sort of scalar a type is, or "" for any other type."""
     families: list[tuple[Any, str]] = [
         (type(None) | type(pd.NA) | type(pd.NaT) | type(np.ma.masked), "missing"),
@@ -92,13 +105,13 @@ def tighten(array: Array) -> Array:
         return array
     items = array.data.ravel()
     types = set(map(type, items))
-    families = set(map(family, types))
+    families = set(map(_family, types))
     if "" in families or (array.listed and type(None) in types):
         return array
     missing = None
     if "real" in families and not families <= {"missing", "integer", "real", "complex"}:
         missing = pd.isna(items)  # pandas marks missing text, dates and logicals with NaN
-        families = set(map(family, set(map(type, items[~missing]))))
+        families = set(map(_family, set(map(type, items[~missing]))))
     elif "missing" in families:
         missing = _where(items, "missing")
     families.discard("missing")
@@ -135,7 +148,7 @@ def doubles(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _where(items: NDArray[Any], wanted: str) -> Mask:
-    found = {cls: family(cls) == wanted for cls in set(map(type, items))}
+    found = {cls: _family(cls) == wanted for cls in set(map(type, items))}
     return np.fromiter(map(found.__getitem__, map(type, items)), bool, len(items))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from parity.compare.cells import is_whole
 from parity.compare.nodes import NUMERIC, Array, Mask, Positions
 from parity.compare.numbers import block
 from parity.compare.scope import Scope
@@ -25,19 +26,11 @@ def apply_equivalences(reference: Array, value: Array, scope: Scope, tally: Tall
     return value
 
 
-def is_whole(array: Array) -> bool:
-    """Whether every number that it has is whole."""
-    if array.kind != "number":
-        return array.kind == "integer"
-    return bool(((array.data == np.rint(array.data.real)) | np.isnan(array.data)).all())
-
-
 def flipped_columns(a: NDArray[Any], b: NDArray[Any]) -> Mask:
-    """The columns whose sign differs at the reference's largest element, where rounding cannot have set it."""
+    """The columns whose sign differs at R's largest element, where rounding cannot have set it."""
     largest = np.nan_to_num(np.abs(a), nan=-1.0).argmax(axis=0, keepdims=True)
     ours, theirs = (np.take_along_axis(side, largest, axis=0) for side in (a, b))
-    with np.errstate(invalid="ignore"):
-        return np.asarray((np.sign(ours) * np.sign(theirs).conj()).real < 0)
+    return np.asarray((np.sign(ours) * np.sign(theirs).conj()).real < 0)
 
 
 def match_signs(reference: Array, value: Array, aimed: bool) -> Array | None:
@@ -60,18 +53,24 @@ def count_from_one(reference: Array, value: Array, aimed: bool) -> Array | None:
     return replace(value, data=_widened(value) + 1, integers=integers)
 
 
-def strays(reference: Array, value: Array, aimed: bool) -> Mask | None:
+def strays(reference: Array, value: Array, scope: Scope, tally: Tally) -> Mask | None:
     """The elements that are in another group, once each column's groups are paired off by what they share.
 
     None where the values are not the labels of groups.
     """
-    if not all(side.kind in ("text", "factor", "logical") or is_whole(side) for side in (reference, value)):
+    if not (could_be_groups(reference) and could_be_groups(value)):
         return None
     ours, theirs = group_codes(reference), group_codes(value)
-    if not aimed and ours.max() + 1 == np.count_nonzero(ours >= 0):  # no two alike
+    if not scope.up_to_aimed and ours.max() + 1 == np.count_nonzero(ours >= 0):  # no two alike
         return None
+    if not np.array_equal(*(np.asarray(side.data[~side.absent()], object) for side in (reference, value))):
+        tally.allow(scope, "labels")
     columns = zip(ours.reshape(len(ours), -1).T, theirs.reshape(len(ours), -1).T, strict=True)
     return ~np.transpose([_same_group(a, b) for a, b in columns]).reshape(ours.shape)
+
+
+def could_be_groups(array: Array) -> bool:
+    return array.kind in ("text", "factor", "logical") or is_whole(array)
 
 
 def group_codes(array: Array) -> Positions:

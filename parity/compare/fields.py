@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from parity.compare.cells import family
+from parity.compare.cells import is_scalar
 from parity.compare.nodes import Array, Table, columns_of
 from parity.compare.normalise import normalise
 from parity.compare.rules import nearest
@@ -38,7 +38,7 @@ def check_fields(reference: Any, value: Any, scope: Scope, tally: Tally) -> None
 
 
 def _paths(value: Any, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    node = None if family(type(value)) else normalise(value)
+    node = None if is_scalar(value) else normalise(value)
     if not isinstance(node, Array | Table):
         return
     for axis in reversed(node.axes):

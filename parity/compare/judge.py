@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from parity.compare.comparison import Comparison
 from parity.compare.context import Context
 from parity.compare.fields import check_fields
@@ -21,7 +23,8 @@ def judge(reference: Any, value: Any, rules: Rules, context: Context) -> Compari
     scope, tally = Scope.top(rules), Tally(context.sides)
     if reference is not None:
         try:
-            walk(reference, value, scope, tally)
+            with np.errstate(all="ignore"):
+                walk(reference, value, scope, tally)
             if scope.named:
                 check_fields(reference, value, scope, tally)
         except RecursionError:
@@ -60,7 +63,8 @@ def judge(reference: Any, value: Any, rules: Rules, context: Context) -> Compari
         from parity.compare.hints import explain
         from parity.compare.plot import error_plot
 
-        result.hints, result.plot = explain(tally, context), error_plot(tally.clues)
+        with np.errstate(all="ignore"):
+            result.hints, result.plot = explain(tally, context), error_plot(tally.clues)
     return result
 
 

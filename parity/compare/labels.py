@@ -1,8 +1,8 @@
 """Pairs the entries of two axes by their labels."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -50,17 +50,26 @@ def same_labels(reference: Axis, value: Axis) -> bool:
     return reference.size == value.size and reference.names() == value.names()
 
 
+def is_renamed(value: Axis, rules: Rules) -> bool:
+    """Only a dict can rename numbers."""
+    return any(isinstance(step, Mapping) or not value.row_numbers for step in rules.rename)
+
+
 def pair_labels(reference: Axis, value: Axis, rules: Rules) -> Pairing:
     ours, theirs = reference.labels, value.labels
-    if isinstance(ours, pd.Index) and isinstance(theirs, pd.Index) and not rules.rename:
+    if isinstance(ours, pd.Index) and isinstance(theirs, pd.Index) and not is_renamed(value, rules):
         if isinstance(ours, pd.PeriodIndex) and isinstance(theirs, pd.DatetimeIndex):
-            theirs = theirs.tz_localize(None).to_period(ours.freq)
+            theirs = theirs.tz_localize(None).to_period(ours.freqstr)
         instants = all(isinstance(side.dtype, pd.DatetimeTZDtype) for side in (ours, theirs))
         alike = instants or (ours.dtype == theirs.dtype and ours.dtype.kind != "f" and ours.dtype != object)
         if alike and ours.is_unique and theirs.is_unique and reference.row_numbers <= value.row_numbers:
             return Pairing.of(theirs.get_indexer(ours), value.size)
     our_names = _names(reference, value)
-    their_names = renamed(list(theirs), our_names, rules.rename) if rules.rename else _names(value, reference)
+    their_names = (
+        renamed(list(theirs), our_names, rules.rename)
+        if is_renamed(value, rules)
+        else _names(value, reference)
+    )
     pairing = pair_names(our_names, their_names)
     if (len(pairing.only_reference) or len(pairing.only_value)) and not (reference.counted or value.counted):
         shifted = None
@@ -115,4 +124,4 @@ def _names(axis: Axis, other: Axis) -> list[str]:
 
 
 def _from_one(axis: Axis) -> list[str]:
-    return replace(axis, labels=axis.labels + 1, _names=None).names()
+    return Axis(axis.size, axis.labels + 1).names()

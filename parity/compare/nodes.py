@@ -5,7 +5,8 @@ A scalar is an Array of length one. A list is an Array of kind "mixed", and a di
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -20,6 +21,16 @@ Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]
 
 NUMERIC = ("number", "integer")
+KIND_WORDS = {
+    **dict.fromkeys(NUMERIC, "numbers"),
+    "logical": "logicals",
+    "text": "text",
+    "factor": "a factor",
+    "time": "dates or times",
+    "duration": "durations",
+    "raw": "raw bytes",
+    "mixed": "a list",
+}
 
 
 @dataclass(slots=True)
@@ -29,15 +40,22 @@ class Axis:
     counted: bool = False  # its labels are the values that a `table` counted, or a series' times
     optional: Sequence[str] = ()  # labels that the other side need not have
     origin: Positions | None = None  # where each entry stood at first, if it has moved
-    keys: Sequence[tuple[str, Array]] = ()  # the columns that its rows were joined on, in their first order
+    keys: Mapping[str, Array] | None = None  # the columns that its rows were joined on, in their first order
     series_name: str = ""
     _names: list[str] | None = None
+    _repeated: set[str] | None = None
 
     def names(self) -> list[str]:
         if self._names is None:
-            labels = self.labels.tolist() if isinstance(self.labels, pd.Index) else self.labels
-            self._names = [] if labels is None else list(map(label_text, labels))
+            labels = self.labels.tolist() if isinstance(self.labels, pd.Index) else self.labels or []
+            self._names = list(map(str if set(map(type, labels)) <= {str, int} else label_text, labels))
         return self._names
+
+    def find(self, names: Set[str]) -> Positions:
+        """Where these names are. Row numbers name no field."""
+        if self.labels is None or self.row_numbers or names.isdisjoint(self.names()):
+            return np.zeros(0, np.intp)
+        return np.flatnonzero([name in names for name in self.names()])
 
     @property
     def row_numbers(self) -> bool:
@@ -62,8 +80,11 @@ class Axis:
         label = None if self.labels is None else self.labels[at]
         if not isinstance(label, str) or label in ("", MISSING_LABEL):
             return None
-        unique = self.labels.count(label) == 1 if isinstance(self.labels, list) else self.labels.is_unique
-        return label if unique else None
+        if isinstance(self.labels, pd.Index):
+            return label if self.labels.is_unique else None
+        if self._repeated is None:
+            self._repeated = {name for name, count in Counter(self.names()).items() if count > 1}
+        return None if label in self._repeated else label
 
     def subscript(self, at: int) -> str:
         name = self.name(at)
@@ -93,7 +114,9 @@ class Array:
 
     def text(self, at: tuple[int, ...]) -> str:
         value = self.data[at if len(at) > 1 else at[0]]
-        if self.kind != "number" and (pd.isna(value) or (self.missing is not None and self.missing[at])):
+        if self.kind != "number" and (
+            pd.isna(value) is True or (self.missing is not None and self.missing[at])
+        ):
             return "NA"
         return f"{value:02x}" if self.kind == "raw" else value_text(value)
 
@@ -157,10 +180,6 @@ def mixed(items: Sequence[Any], axis: Axis | None = None, listed: bool = False) 
     return Array("mixed", data, (axis or Axis(len(items)),), listed=listed)
 
 
-def is_mixed(node: Node) -> bool:
-    return isinstance(node, Array) and node.kind == "mixed"
-
-
 def element(array: Array, at: tuple[int, ...]) -> Any:
     """One element: as it was given if the array is mixed, otherwise as an Array of its own."""
     if array.kind == "mixed":
@@ -186,6 +205,10 @@ def subscripts(grid: Grid, at: tuple[int, ...]) -> str:
     for place, text in sorted(grid.fixed):
         parts.insert(place, text)
     return f"[{', '.join(parts)}]"
+
+
+def row_text(columns: Mapping[str, Array], at: int) -> str:
+    return ", ".join(f"{name} = {column.text((at,))}" for name, column in columns.items())
 
 
 def _fix(grid: Grid, axis: int, at: int) -> tuple[tuple[int, str], ...]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from parity.compare.cells import family, from_numpy, from_pandas, tighten
+from parity.compare.cells import from_numpy, from_pandas, is_scalar, tighten
 from parity.compare.nodes import Array, Axis, Node, Opaque, Sparse, Table, mixed
 from parity.values.types import R_CLASS, Handle, LabelledArray, RList
 
@@ -19,11 +19,13 @@ _LONG_COLUMN = 50_000  # from here a frame is cheaper to compare column by colum
 def normalise(value: Any) -> Node:
     if isinstance(value, float):
         return Array("number", np.array([value]), (Axis(1),))
-    if type(value) is np.ndarray and not value.dtype.names:
-        return from_numpy(value)
+    if (type(value) is np.ndarray and not value.dtype.names) or isinstance(value, np.number | np.bool_):
+        return from_numpy(np.asarray(value))
     if value is None or isinstance(value, Array | Table):
         return value
-    if family(type(value)):
+    if type(value) is int and abs(value) < 2**63:
+        return Array("integer", np.array([value]), (Axis(1),))
+    if is_scalar(value):
         return tighten(mixed([value]))
     if isinstance(value, pd.Series):
         series = from_pandas(value)

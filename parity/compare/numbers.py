@@ -36,19 +36,16 @@ def measure(reference: Array, value: Array, scope: Scope) -> Measure:
     result = Measure(0.0 if exact and not scope.atol else scope.rtol)
     both_integers = reference.kind == value.kind == "integer"
     plain = reference.kind == value.kind == "number" and reference.integers is None and value.integers is None
-    with np.errstate(all="ignore"):
-        for index in _blocks(reference.data):
-            if both_integers and _same_integers(reference, value, index):
-                continue
-            a, b = block(reference, index), block(value, index)
-            largest = _largest_error(a, b, scope.rules.strict_na)
-            if (largest == 0 and not both_integers) or (
-                plain and largest < scope.rtol * _SURELY and not scope.atol
-            ):
-                if not result.differing:
-                    result.largest = max(result.largest, largest)
-            else:
-                _judge_block(result, reference, value, index, scope)
+    enough = scope.rtol * _SURELY if plain and not scope.atol else 0.0
+    for index in _blocks(reference.data):
+        if both_integers:
+            largest = 0.0 if _same_integers(reference, value, index) else math.inf
+        else:
+            largest = _largest_error(block(reference, index), block(value, index), scope.rules.strict_na)
+        if largest > enough:
+            _judge_block(result, reference, value, index, scope)
+        elif not result.differing:
+            result.largest = max(result.largest, largest)
     return result
 
 
@@ -84,8 +81,10 @@ def _same_integers(reference: Array, value: Array, index: Index) -> bool:
 def _largest_error(a: NDArray[Any], b: NDArray[Any], strict_na: bool) -> float:
     """The quick look that settles most blocks. It is infinite where it cannot tell."""
     errors = b - a
+    if errors.dtype.kind == "c":
+        return math.inf
     errors /= a
-    errors = np.abs(errors, out=errors if errors.dtype.kind == "f" else None)
+    np.abs(errors, out=errors)
     largest = float(np.maximum.reduce(errors, axis=None))
     if largest == largest:
         return largest

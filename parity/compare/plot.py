@@ -22,8 +22,7 @@ def error_plot(clues: Sequence[Clue]) -> Plot | None:
         x, y = [], []
         for start in range(0, rows, step):
             a, b = (block(side, slice(start, start + step)) for side in arrays)
-            with np.errstate(all="ignore"):
-                errors = np.abs((b - a) / a)
+            errors = np.abs((b - a) / a)
             errors[~np.isfinite(errors)] = 0.0
             if (largest := float(errors.max())) > 0:
                 x.append(start + float(np.unravel_index(errors.argmax(), errors.shape)[0]) + 1)

@@ -11,7 +11,7 @@ from parity.errors import RuleError
 
 
 def renamed(labels: Sequence[Any], r_names: Sequence[str], steps: Sequence[Rename]) -> list[str]:
-    """A rule meets every axis of a nested value, so a label that R has keeps its name unless R has the new one."""
+    """The rule meets every axis, so a label that R has keeps its name unless R also has the new one."""
     ours = set(r_names)
     before = list(map(label_text, labels))
     current = list(labels)

@@ -84,7 +84,7 @@ def _tolerance(rule: str, value: Any) -> float:
 
 
 def _flag(rule: str, value: Any) -> bool:
-    if not isinstance(value, Real) and getattr(value, "dtype", None) != "bool" or value not in (True, False):
+    if type(value).__name__ not in ("bool", "int") or value not in (True, False):  # numpy's is "bool" too
         raise RuleError(f"{rule} must be True or False, not {value!r}.")
     return bool(value)
 

@@ -60,8 +60,8 @@ class Scope:
         self.used.update(found)
         return found
 
-    def ignores(self, *names: str) -> bool:
-        return any(entry in self.rules.ignore for entry in self.entries(names))
+    def ignores(self, name: str) -> bool:
+        return any(entry in self.rules.ignore for entry in self.entries([name]))
 
     def without(self, equivalence: str) -> Scope:
         return replace(self, up_to=tuple(name for name in self.up_to if name != equivalence))

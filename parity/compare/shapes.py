@@ -4,21 +4,23 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from parity.compare.cells import from_numpy, tighten
 from parity.compare.labels import pair_labels
-from parity.compare.leaves import KIND_WORDS
-from parity.compare.nodes import Array, Axis, Grid, Node, Opaque, Sparse, Table, element, is_mixed, mixed
+from parity.compare.nodes import KIND_WORDS, Array, Axis, Grid, Node, Opaque, Sparse, Table, element, mixed
 from parity.compare.normalise import normalise
 from parity.compare.rules import Rules
 
 
 def conform(reference: Grid, value: Grid, rules: Rules) -> tuple[Grid, Grid]:
+    if reference.shape == value.shape:
+        return reference, value
+    if len(reference.axes) == len(value.axes) == 1 and value.shape == (1,) and not _is_list(reference):
+        value = stacked(value)  # [[1, 2, 3]] is one row
     if len(reference.axes) > len(value.axes):
-        reference, value = _lower(reference, value, rules, higher_is_reference=True)
+        reference, value = _level(reference, value, rules, higher_is_reference=True)
     elif len(reference.axes) < len(value.axes):
-        value, reference = _lower(value, reference, rules, higher_is_reference=False)
+        value, reference = _level(value, reference, rules, higher_is_reference=False)
     if len(reference.axes) == len(value.axes) > 1 and _crossed(reference, value):
         return _squeezed(reference), _squeezed(value)
     return reference, value
@@ -37,12 +39,49 @@ def describe(node: Node) -> str:
     size, node = node.shape[0], node if node.listed else tighten(node)
     if node.kind == "mixed":
         return f"a list of {size:,}"
-    return (
-        f"the one value {node.text((0,))[:40]}" if size == 1 else f"{size:,} values ({KIND_WORDS[node.kind]})"
+    if size == 1:
+        return f"the one value {node.text((0,))[:40]}"
+    return f"{size:,} values ({KIND_WORDS[node.kind]})" if size else "no values"
+
+
+def stacked(rows: Grid) -> Grid:
+    """A list of rows as one array or table, if they are all alike."""
+    if not isinstance(rows, Array) or not _is_list(rows) or rows.axes[0].labels is not None:
+        return rows
+    items = rows.data.tolist()
+    if all(isinstance(row, Mapping) and row.keys() == items[0].keys() for row in items):
+        columns = [mixed([row[name] for row in items]) for name in items[0]]
+        return Table(columns, (Axis(len(items)), Axis(len(columns), list(items[0]))))
+    nodes = (stacked(node) if isinstance(node, Array) else None for node in map(normalise, items))
+    parts = [part for part in nodes if isinstance(part, Array) and all(a.labels is None for a in part.axes)]
+    if len(parts) < len(items) or len({part.shape for part in parts}) > 1:
+        return rows
+    plain = all(isinstance(part.data, np.ndarray) and part.missing is None for part in parts)
+    if plain and len({(part.kind, part.data.dtype, part.listed) for part in parts}) == 1:
+        return replace(from_numpy(np.stack([part.data for part in parts])), kind=parts[0].kind)
+    cells = mixed([element(part, at) for part in parts for at in np.ndindex(part.shape)])
+    return from_numpy(cells.data.reshape(len(parts), *parts[0].shape))
+
+
+def as_table(record: Array) -> Table | None:
+    """A dict of columns as a table, if they have the same rows."""
+    nodes = map(normalise, record.data)
+    columns = [node for node in nodes if isinstance(node, Array) and len(node.axes) == 1]
+    if not columns or len(columns) < len(record.data):
+        return None
+    rows = columns[0].axes[0]
+    alike = all(
+        other.axes[0].size == rows.size and other.axes[0].names() == rows.names() for other in columns
     )
+    return Table(columns, (rows, record.axes[0])) if alike else None
 
 
-def _lower(higher: Grid, lower: Grid, rules: Rules, higher_is_reference: bool) -> tuple[Grid, Grid]:
+def _is_list(grid: Grid) -> bool:
+    """Whether it is a list that no vector could stand for."""
+    return isinstance(grid, Array) and len(grid.axes) == 1 and tighten(grid).kind == "mixed"
+
+
+def _level(higher: Grid, lower: Grid, rules: Rules, higher_is_reference: bool) -> tuple[Grid, Grid]:
     def shared(axis: Axis) -> int:
         """How many labels this axis has in common with the other side's last."""
         other = lower.axes[-1]
@@ -51,12 +90,13 @@ def _lower(higher: Grid, lower: Grid, rules: Rules, higher_is_reference: bool) -
         ours, theirs = (axis, other) if higher_is_reference else (other, axis)
         return len(pair_labels(ours, theirs, rules).reference)
 
-    if isinstance(lower, Array) and is_mixed(lower) and len(lower.axes) == 1:
-        if lower.axes[0].labels is None:
-            lower = stacked(lower)
-        elif higher.axes[-1].labels is not None and tighten(lower) is lower or shared(higher.axes[-1]):
-            # A dict of columns; or of rows, if that is what it names
-            axis = 0 if not shared(higher.axes[-1]) and shared(higher.axes[0]) else len(higher.axes) - 1
+    lower, last = stacked(lower), len(higher.axes) - 1
+    if isinstance(lower, Array) and lower.listed and lower.axes[0].labels is not None:
+        # A dict of columns; or of rows, if those are what it names
+        axis = 0 if not shared(higher.axes[last]) and shared(higher.axes[0]) else last
+        if shared(higher.axes[axis]) or (higher.axes[axis].labels is not None and _is_list(lower)):
+            if axis == last == 1 and (table := as_table(lower)):
+                return higher, table
             slices = [replace(higher.pick(axis, at), fixed=()) for at in range(higher.shape[axis])]
             return mixed(slices, higher.axes[axis], listed=True), lower
     while len(higher.axes) > len(lower.axes) and 1 in higher.shape:
@@ -64,28 +104,6 @@ def _lower(higher: Grid, lower: Grid, rules: Rules, higher_is_reference: bool) -
         least = min(units, key=lambda at: (shared(higher.axes[at]), higher.axes[at].labels is not None))
         higher = higher.pick(least, 0)
     return higher, lower
-
-
-def stacked(rows: Array) -> Grid:
-    """A list of rows as one array or table, if they are all alike."""
-    if len(rows.data) and all(
-        isinstance(row, Mapping) and row.keys() == rows.data[0].keys() for row in rows.data
-    ):
-        table = normalise(pd.DataFrame(list(rows.data), dtype=object))
-        return table if isinstance(table, Table) else rows
-    parts = []
-    for row in map(normalise, rows.data):
-        if not isinstance(row, Array) or any(axis.labels is not None for axis in row.axes):
-            return rows
-        parts.append(stacked(row) if row.kind == "mixed" and tighten(row) is row else row)
-    arrays = [part for part in parts if isinstance(part, Array) and part.shape == parts[0].shape]
-    if not arrays or len(arrays) < len(parts) or tighten(rows) is not rows:
-        return rows
-    if all(isinstance(part.data, np.ndarray) and part.missing is None for part in arrays):
-        if len({(part.kind, part.data.dtype) for part in arrays}) == 1 and arrays[0].kind != "raw":
-            return from_numpy(np.stack([part.data for part in arrays]))
-    cells = mixed([element(part, at) for part in arrays for at in np.ndindex(part.shape)])
-    return from_numpy(cells.data.reshape(len(arrays), *arrays[0].shape))
 
 
 def _crossed(reference: Grid, value: Grid) -> bool:

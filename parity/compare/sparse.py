@@ -43,10 +43,9 @@ def _stored(node: Node) -> Any:
         entries = coo_array(node.matrix, copy=True)
         entries.sum_duplicates()
         return entries
-    if isinstance(node, Array) and node.kind == "mixed":
-        node = stacked(node)
     if not isinstance(node, Array | Table):
         return None
+    node = stacked(node)
     parts = [tighten(part) for part in (columns_of(node) if isinstance(node, Table) else [node])]
     if not parts or len(node.axes) > 2 or any(part.kind not in (*NUMERIC, "logical") for part in parts):
         return None

@@ -3,7 +3,7 @@
 import datetime
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -69,13 +69,17 @@ def value_text(value: Any) -> str:
     return quoted(value) if isinstance(value, str) else label_text(value)
 
 
+def parting(first: Sequence[str], second: Sequence[str]) -> int:
+    """The first place where two sequences differ."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
 def excerpts(first: str, second: str) -> tuple[str, str]:
     """Two long texts, cut to the stretch where they part."""
     if max(len(first), len(second)) <= _LONGEST_TEXT:
         return first, second
-    pairs = enumerate(zip(first, second, strict=False))
-    parting = next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
-    start = max(0, parting - _LONGEST_TEXT // 2)
+    start = max(0, parting(first, second) - _LONGEST_TEXT // 2)
     stop = start + _LONGEST_TEXT
 
     def cut(text: str) -> str:

@@ -18,11 +18,15 @@ _KEPT_NOTES = 200
 class Clue:
     """Two parts that differ, kept for the hints."""
 
-    sort: Literal["values", "table", "shape", "labels", "kinds"]
+    sort: Literal["values", "table", "shape", "labels", "levels", "kinds"]
     reference: Grid
     value: Grid
     scope: Scope
-    unmatched: tuple[Sequence[str], Sequence[str]] = ((), ())  # of "labels": those that each side alone has
+    names: tuple[Sequence[str], Sequence[str]] = (
+        (),
+        (),
+    )  # each side's levels, or the labels that it alone has
+    places: Sequence[tuple[int, ...]] = ()  # of the worst values
 
     def arrays(self, kinds: Sequence[str]) -> tuple[Array, Array] | None:
         """Both parts, if they are arrays of these kinds."""
@@ -78,8 +82,10 @@ class Tally:
         if self.differ(scope, [Difference(scope.where + step, problem=problem)]) and clue:
             self.keep(clue)
 
-    def contrast(self, scope: Scope, reference: str, value: str, clue: Clue | None = None) -> None:
-        self.problem(scope, f"{self.sides[0]} has {reference}, {self.sides[1]} has {value}", clue)
+    def contrast(
+        self, scope: Scope, ours: str, theirs: str, clue: Clue | None = None, step: str = ""
+    ) -> None:
+        self.problem(scope, f"{self.sides[0]} has {ours}, {self.sides[1]} has {theirs}", clue, step)
 
     def keep(self, clue: Clue) -> None:
         if len(self.clues) < _KEPT_CLUES:
@@ -91,9 +97,8 @@ class Tally:
         self.not_compared[what if len(self.not_compared) < _KEPT_NOTES else "others"] = None
 
     def allow(self, scope: Scope, equivalence: str) -> None:
-        self.equivalences[
-            f"{equivalence} of {scope.field}" if scope.up_to_aimed and scope.path else equivalence
-        ] = None
+        field = f" of {scope.field}" if scope.up_to_aimed and scope.field else ""
+        self.equivalences[equivalence + field] = None
 
     def differences(self) -> list[Difference]:
         return [difference for _, difference in self._found]

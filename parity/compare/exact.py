@@ -1,0 +1,65 @@
+"""Where two arrays differ, for the kinds that have no relative error."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parity.compare.nodes import Array, Mask
+from parity.compare.numbers import block, r_na
+from parity.compare.scope import Scope
+from parity.compare.spelling import label_text
+
+_NOWHERE = np.zeros(1, bool)
+
+
+def unequal(reference: Array, value: Array, scope: Scope) -> Mask:
+    a, b = reference.data, value.data
+    if reference.kind != value.kind:
+        return ~_both_missing(reference, value, scope.rules.strict_na)
+    if reference.kind == "factor":
+        codes = {label_text(level): code for code, level in enumerate(a.categories)}
+        recoded = [codes.get(label_text(level), -2) for level in b.categories]
+        same_codes = recoded == list(range(len(recoded)))
+        return np.asarray(a.codes != (b.codes if same_codes else np.array([*recoded, -1])[b.codes]))
+    if a.dtype == b.dtype and _identical(reference, value):
+        return _NOWHERE
+    absent_a, absent_b = reference.absent(), value.absent()
+    if reference.kind == "text":
+        different = np.where(absent_a, "", np.asarray(a, object)) != np.where(
+            absent_b, "", np.asarray(b, object)
+        )
+    elif reference.kind in ("time", "duration"):
+        apart = np.abs(microseconds_apart(a, b))
+        different = (apart >= 1) & (apart > (scope.atol * 1e6 if scope.atol_aimed else 0))
+    else:
+        different = a != b
+    return np.asarray((different & ~absent_a) | (absent_a != absent_b))
+
+
+def microseconds_apart(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """b - a, for times or durations in any units. Nanoseconds cannot hold every date, so they come last."""
+    coarse_a, coarse_b = (side.astype(f"{side.dtype.kind}8[us]", copy=False) for side in (a, b))
+    apart: NDArray[Any] = coarse_b.view(np.int64) - coarse_a.view(np.int64)
+    for sign, side, coarse in ((-1, a, coarse_a), (1, b, coarse_b)):
+        if np.datetime_data(side.dtype)[0] == "ns":
+            apart = np.round(apart + sign * (side.view(np.int64) - coarse.view(np.int64) * 1000) / 1000, 3)
+    return apart
+
+
+def _identical(reference: Array, value: Array) -> bool:
+    """A quick yes, for the usual case of two arrays stored alike."""
+    a, b = reference.data, value.data
+    if not isinstance(a, np.ndarray):
+        arrow = hasattr(a, "__arrow_array__") and getattr(a.dtype, "storage", "") == "pyarrow"
+        return arrow and bool(a.__arrow_array__().equals(b.__arrow_array__()))
+    return a.dtype.kind in "Mm" and np.array_equal(a.view(np.int64), b.view(np.int64))
+
+
+def _both_missing(reference: Array, value: Array, strict_na: bool) -> Mask:
+    """Only missing values agree across kinds: R's plain NA is a logical, and Python's a NaN."""
+    both = reference.absent() & value.absent()
+    for side in (reference, value):
+        if strict_na and side.kind == "number":
+            both &= r_na(block(side))
+    return both
