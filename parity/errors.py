@@ -53,3 +53,13 @@ class Mismatch(AssertionError):
     def __init__(self, comparison: Comparison):
         super().__init__(comparison)
         self.comparison = comparison
+
+
+class RRefused(Mismatch, RError):
+    """R's side of a pair raised an error on an input that the port accepted."""
+
+    def __init__(self, comparison: Comparison, error: RError | None = None):
+        Exception.__init__(self, comparison)
+        self.comparison = comparison
+        self.message, self.calls = (error.message, error.calls) if error else ("", [])
+        self.wrong_call = False

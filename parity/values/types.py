@@ -11,7 +11,7 @@ _NA_LOW_WORD = 1954  # R's NA is the NaN with this low word; arithmetic may chan
 NA_REAL = float(np.array(0x7FF8_0000_0000_0000 | _NA_LOW_WORD, np.uint64).view(np.float64))
 
 # Keys of a Series' or a DataFrame's `attrs`
-R_CLASS = "r_class"  # "table" (its labels are counted values, never row numbers) or "ts"
+R_CLASS = "r_class"  # "table" (its labels are counted values, never row numbers), "ts" or "matrix"
 R_TSP = "r_tsp"  # a time series' start, end and frequency
 R_MATRIX_COLUMNS = "r_matrix_columns"  # a matrix column's name -> the columns that it was spread over
 
@@ -39,10 +39,14 @@ class LabelledArray(np.ma.MaskedArray[Any, Any]):
     axis_names: list[str] | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Handle:
     """A function, environment or other value that stays in R. It can go back, and never compares equal."""
 
     kind: str
     id: str = field(repr=False)
     session: object = field(default=None, repr=False)
+    owner: object = field(default=None, repr=False)  # R keeps the value for as long as this lives
+
+    def __deepcopy__(self, memo: object) -> "Handle":
+        return self

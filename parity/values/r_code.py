@@ -1,0 +1,105 @@
+"""An R value as the R code that gives it."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from parity.values.robject import NA_INTEGER, RObject
+from parity.values.types import is_r_na
+
+_RESERVED = {
+    "if",
+    "else",
+    "repeat",
+    "while",
+    "function",
+    "for",
+    "in",
+    "next",
+    "break",
+    "TRUE",
+    "FALSE",
+    "NULL",
+}
+_RESERVED |= {"Inf", "NaN", "NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_"}
+_TYPED_NA = {"double": "NA_real_", "integer": "NA_integer_", "character": "NA_character_"}
+
+
+def string(text: str, quote: str = '"') -> str:
+    def escaped(character: str) -> str:
+        if character in (quote, "\\"):
+            return f"\\{character}"
+        if character.isprintable() or (quote == "`" and not character.isascii()):
+            return character
+        return {"\n": "\\n", "\t": "\\t"}.get(character) or (
+            f"\\x{ord(character):02x}" if quote == "`" else f"\\U{{{ord(character):x}}}"
+        )
+
+    return quote + "".join(map(escaped, text)) + quote
+
+
+def name(text: str) -> str:
+    plain = re.fullmatch(r"([A-Za-z]|\.(?![0-9]))[A-Za-z0-9._]*", text) and text not in _RESERVED
+    return text if plain else string(text, "`")
+
+
+def literal(value: RObject) -> str:
+    """A handle is a part of `.results`, a list by call number."""
+    if value.type == "null":
+        return "NULL"
+    if value.type == "handle":
+        number, *positions = value.data.distinct[0].split(":")
+        return f'.results[["{number}"]]' + "".join(f"[[{int(position)}]]" for position in positions)
+    if "parity_sparse" in value.classes:
+        i, p, x, shape = map(literal, value.data)
+        return f"Matrix::sparseMatrix(i = {i}, p = {p}, x = {x}, dims = {shape}, index1 = FALSE)"
+    attributes = "".join(f", {key} = {literal(part)}" for key, part in value.attributes.items())
+    return f"structure({_bare(value)}{attributes})" if attributes else _bare(value)
+
+
+def _bare(value: RObject) -> str:
+    if value.type == "list":
+        return f"list({', '.join(map(literal, value.data))})"
+    if not len(value.data):
+        return f"{value.type}(0)"
+    if value.type == "complex":
+        real, imaginary = (
+            _bare(RObject("double", part.copy())) for part in (value.data.real, value.data.imag)
+        )
+        return f"complex(real = {real}, imaginary = {imaginary})"
+    if value.type == "double":
+        items = [
+            "NA" if na else _double(x) for x, na in zip(value.data.tolist(), is_r_na(value.data), strict=True)
+        ]
+    else:
+        items = [_item(value.type, item) for item in value.data.tolist()]
+    if set(items) == {"NA"}:
+        items[0] = _TYPED_NA.get(value.type, "NA")
+    vector = items[0] if len(items) == 1 else f"c({', '.join(items)})"
+    return f"as.raw({vector})" if value.type == "raw" else vector
+
+
+def _item(kind: str, item: Any) -> str:
+    if item is None or item == NA_INTEGER:
+        return "NA"
+    if isinstance(item, str):
+        return string(item)
+    return str(bool(item)).upper() if kind == "logical" else f"{item}L"
+
+
+def _double(number: float) -> str:
+    """R may misread the last bit of a long decimal, and never misreads hexadecimal."""
+    if not np.isfinite(number):
+        return {"inf": "Inf", "-inf": "-Inf", "nan": "NaN"}[str(number)]
+    short = f"{number:.15g}"
+    return short if float(short) == number and "e" not in short else number.hex()
+
+
+def call(function: str, args: RObject, kwargs: RObject, keywords: list[str], write: Any = literal) -> str:
+    """A pair's call. `keywords` are R's spellings of the names in `kwargs`."""
+    named = [
+        f"{name(keyword)} = {write(value)}" for keyword, value in zip(keywords, kwargs.data, strict=False)
+    ]
+    head = function if re.fullmatch(r"[\w.:]+|\.results\[\[.*", function) else f"({function})"
+    return f"{head}({', '.join([*map(write, args.data), *named])})"
