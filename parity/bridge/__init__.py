@@ -1,0 +1,1 @@
+"""Finding or installing R, and the processes that run it."""

@@ -1,0 +1,204 @@
+"""Clean Rs for sessions: choose an installation, start it once, and fork a copy for each session.
+
+Starting needs no numpy, so that R can start while Python is still importing.
+"""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from parity.bridge import managed
+from parity.bridge.installations import MANAGED, Installation, candidates, inherited_environment
+from parity.bridge.process import RProcess
+from parity.errors import ParityError, RUnavailable
+from parity.settings import Settings
+
+if TYPE_CHECKING:
+    from parity.bridge.requests import Answer
+
+__tracebackhide__ = True
+
+START_LIMIT = 120.0  # seconds
+
+
+@dataclass
+class Template:
+    """An R that has started and run the preload. No session's code runs in it."""
+
+    installation: Installation
+    passed_over: list[str]
+    process: RProcess
+    environment: dict[str, str]  # Python's, when it started
+    facts: dict[str, str] = field(default_factory=dict)  # version, blas, locale
+    preloaded: "Answer | None" = None
+    stamps: list[object] = field(default_factory=list)  # of the files that the preload read
+    forkable: bool = False
+    spare: RProcess | None = None
+
+    def is_current(self) -> bool:
+        return self.process.alive and self.stamps == _stamps(self.preloaded.files if self.preloaded else ())
+
+    def stop(self) -> None:
+        if self.spare and self.spare.alive:
+            with contextlib.suppress(ParityError):
+                self.spare.exchange_file(START_LIMIT)  # learns its process id
+            self.spare.stop(want_status=True)
+        self.process.stop()
+
+
+_lock = threading.RLock()
+_templates: dict[tuple[object, ...], Template] = {}
+_starting: dict[Installation, tuple[RProcess, dict[str, str]]] = {}
+_failures: dict[tuple[object, ...], str] = {}  # of installs, which are not tried again for each test
+
+
+def _forget_parents_processes() -> None:
+    _templates.clear()
+    _starting.clear()
+
+
+os.register_at_fork(after_in_child=_forget_parents_processes)
+
+
+def _key(settings: Settings) -> tuple[object, ...]:
+    project = (settings.root, settings.preload) if settings.preload else None
+    chosen_by = tuple(os.environ.get(name) for name in ("PARITY_CACHE", "PARITY_INSTALL", "R_HOME"))
+    return settings.r_home, settings.r_version, settings.r_packages, project, chosen_by
+
+
+def _stamps(files: Iterable[str]) -> list[object]:
+    return [os.path.exists(file) and os.stat(file).st_mtime_ns for file in files]
+
+
+def _launch(installation: Installation) -> tuple[RProcess, dict[str, str]]:
+    return RProcess.spawn(installation.command, installation.environment()), inherited_environment()
+
+
+def warm(settings: Settings) -> None:
+    """Start the likeliest R in the background. This installs nothing, and any failure shows later."""
+    with _lock, contextlib.suppress(OSError):
+        if _key(settings) in _templates:
+            return
+        likeliest = next((one for one in candidates(settings) if not one.unfit), None)
+        present = likeliest and (likeliest.origin != MANAGED or managed.is_installed(settings))
+        if likeliest and present and likeliest not in _starting:
+            _starting[likeliest] = _launch(likeliest)
+
+
+def template(settings: Settings) -> Template:
+    with _lock:
+        key = _key(settings)
+        if key in _templates and not _templates[key].is_current():
+            _templates.pop(key).stop()
+        if key not in _templates:
+            chosen = choose(settings)
+            _preload(chosen, settings)
+            _templates[key] = chosen
+        return _templates[key]
+
+
+def take(settings: Settings) -> tuple[RProcess, Template]:
+    """A clean R, which the caller must stop."""
+    with _lock:
+        origin = template(settings)
+        if not origin.forkable:
+            del _templates[_key(settings)]
+            warm(settings)
+            return origin.process, origin
+        if origin.spare is None:
+            origin.process.workspace.watch(origin.process.pid, origin.stop)
+        process, origin.spare = origin.spare or origin.process.fork(), origin.process.fork()
+        try:
+            process.exchange_file(START_LIMIT)
+        except ParityError:
+            origin.stop()
+            raise
+        return process, origin
+
+
+class NotInstalled(Exception):
+    def __init__(self, passed_over: list[str]):
+        self.passed_over = passed_over
+
+
+def choose(settings: Settings, install: bool = True) -> Template:
+    """Start the first R that suits. Without `install`, raises NotInstalled where it would install one."""
+    passed_over: list[str] = []
+    for installation in candidates(settings):
+        try:
+            if installation.unfit:
+                raise RUnavailable(installation.unfit)
+            if installation.origin == MANAGED and not managed.is_installed(settings):
+                if not install and not managed.is_forbidden():
+                    raise NotInstalled(passed_over)
+                _install(settings)
+            return _start(installation, settings, passed_over)
+        except (RUnavailable, OSError) as error:
+            passed_over.append(f"{installation.origin}: {error}")
+    raise RUnavailable("No R can be used. " + " ".join(f"Not {reason}." for reason in passed_over))
+
+
+def _install(settings: Settings) -> None:
+    if cause := _failures.get(_key(settings)):
+        raise RUnavailable(cause)
+    try:
+        managed.install(settings)
+    except RUnavailable as error:
+        if "PYTEST_CURRENT_TEST" in os.environ:
+            _failures[_key(settings)] = str(error)
+        raise
+
+
+def _start(installation: Installation, settings: Settings, passed_over: list[str]) -> Template:
+    process, environment = _starting.pop(installation, None) or _launch(installation)
+    from parity.bridge.requests import Call, ask, fetch
+    from parity.values.robject import strings
+
+    try:
+        ask(process, Call("describe", inputs={"packages": strings(settings.r_packages)}), "0", START_LIMIT)
+        facts = {
+            name: value.data.tolist() for name, value in fetch(process, "0", START_LIMIT).fields().items()
+        }
+    except ParityError as error:
+        last_words = str(process.output).strip().splitlines()[-1:] or [str(error)]
+        mend = (
+            f". Delete {managed.prefix(settings)} to install it afresh"
+            if installation.origin == MANAGED
+            else ""
+        )
+        raise RUnavailable(f"{installation.program} did not start ({last_words[0]}){mend}") from None
+    missing, version = facts.pop("missing"), facts["version"][0]
+    wrong_version = settings.r_version and not f"{version}.".startswith(f"{settings.r_version}.")
+    if missing or wrong_version:
+        process.stop()
+        raise RUnavailable(
+            f"it is {version}, and r-version asks for {settings.r_version}"
+            if wrong_version
+            else f"it lacks {', '.join(missing)}, which r-packages asks for"
+        )
+    return Template(installation, passed_over, process, environment, {name: facts[name][0] for name in facts})
+
+
+def _preload(chosen: Template, settings: Settings) -> None:
+    from parity.bridge.requests import Call, ask, fetch
+    from parity.values.robject import strings
+
+    process = chosen.process
+    chosen.forkable = sys.platform == "linux"  # elsewhere, system libraries do not survive a fork
+    if not settings.preload:
+        return
+    threads = _threads(process)
+    ask(process, Call("begin", inputs={"folder": strings([str(settings.root)])}), "0", START_LIMIT)
+    chosen.preloaded = ask(process, Call("eval", "\n".join(settings.preload)), "0", settings.timeout)
+    chosen.stamps = _stamps(chosen.preloaded.files)
+    ask(process, Call("shareable"), "0", START_LIMIT)
+    chosen.forkable &= bool(fetch(process, "0", START_LIMIT).data[0]) and _threads(process) == threads
+
+
+def _threads(process: RProcess) -> int:
+    """A fork has none of its parent's other threads, and would wait for them for ever."""
+    return len(os.listdir(f"/proc/{process.pid}/task")) if sys.platform == "linux" else 0

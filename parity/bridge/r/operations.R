@@ -1,0 +1,103 @@
+# What a session can ask for. Each takes the request's code and its named inputs, and gives a value.
+
+operations <- new.env()
+
+run_code <- function(code, env) {
+  expressions <- parse(text = code, keep.source = FALSE)
+  if (!length(expressions)) stop("there is no R code to run")
+  on.exit(note_names(expressions, env))
+  for (expression in expressions) value <- as_user(expression, env)
+  value
+}
+
+operations$eval <- function(code, inputs) {
+  list2env(inputs, globalenv())
+  run_code(code, globalenv())
+}
+
+# `.` lives in an environment of its own, so that a function made here keeps it.
+operations$then <- function(code, inputs) {
+  list2env(inputs[-1L], globalenv())
+  env <- list2env(inputs[1L], parent = globalenv())
+  on.exit({
+    assigned <- setdiff(names(env), ".")
+    list2env(mget(assigned, env), globalenv())
+    rm(list = assigned, envir = env)
+  })
+  run_code(code, env)
+}
+
+operations$source <- function(code, inputs) {
+  state$notes$assigns <- TRUE
+  if (!is.null(inputs$folder)) {
+    former <- setwd(inputs$folder)
+    here <- getwd()
+    on.exit(if (identical(getwd(), here)) setwd(former))
+  }
+  as_user(call("source", inputs$file), baseenv())$value
+}
+
+operations$data <- function(code, inputs) {
+  package <- inputs$package
+  lazy <- getNamespaceInfo(loadNamespace(if (is.null(package)) "datasets" else package), "lazydata")
+  if (exists(code, lazy, inherits = FALSE)) return(lazy[[code]])
+  loaded <- new.env()
+  suppressWarnings(utils::data(list = code, package = package, envir = loaded))
+  if (exists(code, loaded, inherits = FALSE)) return(loaded[[code]])
+  where <- if (is.null(package)) ': name its package, as in package="MASS"' else paste(" in", package)
+  stop("there is no data set called ", sQuote(code, FALSE), where)
+}
+
+operations$"function" <- function(code, inputs) {
+  f <- run_code(code, globalenv())
+  if (!is.function(f)) stop("a pair's R code must give a function, and this gives ", class(f)[1L])
+  if (make.names(code) == code) state$notes$functions <- qualified(code, globalenv())
+  f
+}
+
+# inputs: the function, its arguments by position, its arguments by Python's keywords.
+operations$apply <- function(code, inputs) {
+  env <- new.env(parent = globalenv())
+  as_user(bound_call(code, inputs$f, inputs$args, inputs$kwargs, env), env)
+}
+
+operations$try <- operations$apply
+
+# A call of `f` whose arguments are variables of `env`, so that R's messages show names and not data.
+bound_call <- function(code, f, args, kwargs, env) {
+  formal <- names(formals(args(f)))
+  keywords <- as.character(names(kwargs))
+  trimmed <- sub("_$", "", keywords)  # lambda_ for lambda, which Python reserves
+  keywords <- ifelse(keywords %in% formal, keywords, ifelse(trimmed %in% formal, trimmed, chartr("_", ".", keywords)))
+  state$notes$keywords <- as.character(keywords)
+  name <- sub("^[[:alnum:].]+::", "", code)
+  if (make.names(name) != name) name <- "f"
+  variables <- make.unique(c(name, sprintf("arg%d", seq_along(args)), keywords))
+  list2env(structure(c(list(f), args, kwargs), names = variables), env)
+  as.call(structure(lapply(variables, as.name), names = c(character(1L + length(args)), keywords)))
+}
+
+# These two matter to recordings alone.
+operations$depends_on <- operations$search <- function(code, inputs) NULL
+
+operations$begin <- function(code, inputs) {
+  setwd(inputs$folder)
+  if (length(inputs$environment)) do.call(Sys.setenv, inputs$environment)
+  if (length(inputs$unset)) Sys.unsetenv(inputs$unset)
+}
+
+operations$describe <- function(code, inputs) {
+  english <- identical(sort(c("B", "b", "a", "A")), c("a", "A", "b", "B"))
+  wanted <- inputs$packages
+  list(
+    version = paste(R.version$major, R.version$minor, sep = "."),
+    blas = basename(extSoftVersion()[["BLAS"]]),
+    locale = paste0(Sys.getlocale("LC_CTYPE"), if (english) ", English collation" else ", C collation"),
+    missing = wanted[vapply(wanted, function(name) !length(find.package(name, quiet = TRUE)), NA)]
+  )
+}
+
+# Sessions are forked from this process only if it has no files or connections for them to share.
+operations$shareable <- function(code, inputs) {
+  !length(dir(tempdir(), all.files = TRUE, no.. = TRUE)) && length(getAllConnections()) == 3L
+}

@@ -1,0 +1,134 @@
+# One request at a time: read it, run its operation under watch, write the reply.
+
+state <- new.env()
+results <- new.env()  # each call's value, in a list of one, by its id
+
+held <- function(id) {
+  place <- strsplit(id, ":", fixed = TRUE)[[1L]]
+  part <- results[[place[1L]]]
+  for (position in as.integer(place[-1L])) part <- list(.subset2(part[[1L]], position))
+  part[[1L]]
+}
+
+# Once, in the process that the sessions are forked from.
+prepare <- function() {
+  options(device = function(...) grDevices::pdf(NULL), warn = 0L)
+  track_files()
+  state$jit <- 3L
+  state$namespaces <- character()
+  set.seed(1L)
+}
+
+# In a new fork. R makes a new folder only once the old one has gone.
+renew_tempdir <- function() {
+  unlink(tempdir(), recursive = TRUE, expand = FALSE)
+  tempdir(check = TRUE)
+}
+
+serve <- function(path) {
+  con <- plain_file(path, "rb")
+  request <- tryCatch(read_value(con), finally = close(con))
+  unlink(path, expand = FALSE)
+  if (length(request$release)) rm(list = request$release, envir = results)
+  if (request$op == "fetch") return(fetch(request, path))
+  send(watched(request), path)
+}
+
+# For a jump that no handler saw, such as invokeRestart("abort").
+serve_failure <- function(path) {
+  compiler::enableJIT(0L)
+  message <- paste("R left the call without finishing it.", trimws(geterrmessage()))
+  send(list(message = readable(message), wrong_call = TRUE), path)
+}
+
+# A file of one or two values: what happened, then (for a fetch that succeeds) the value.
+send <- function(reply, path, request = NULL) {
+  con <- plain_file(path, "wb")
+  on.exit(close(con))
+  write_value(reply[lengths(reply) > 0L], con)
+  if (!is.null(request)) write_value(held(request$id), con, request$limits, request$id)
+}
+
+fetch <- function(request, path) {
+  tryCatch(send(list(), path, request), error = function(e) send(list(message = readable(conditionMessage(e))), path))
+}
+
+readable <- function(text) substr(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte"), 1L, 8000L)
+
+# Runs an operation as a console would, and notes all that it did besides giving a value.
+watched <- function(request) {
+  state$notes <- list()
+  state$files <- character()
+  warnings <- character()
+  warning_count <- 0L
+  calls <- NULL
+  seed <- globalenv()$.Random.seed
+  started <- unclass(Sys.time())
+  failure <- tryCatch(
+    withCallingHandlers(
+      {
+        results[[request$id]] <- list(operations[[request$op]](request$code, request$inputs))
+        NULL
+      },
+      warning = function(w) {
+        if (getOption("warn") >= 2L) return()
+        if ((warning_count <<- warning_count + 1L) <= 50L) warnings <<- c(warnings, conditionMessage(w)[1L])
+        tryInvokeRestart("muffleWarning")
+      },
+      error = function(e) calls <<- sys.calls()
+    ),
+    error = identity
+  )
+  seconds <- unclass(Sys.time()) - started
+  if (warning_count > 50L) warnings <- c(warnings, paste("and", warning_count - 50L, "more warnings"))
+  c(
+    state$notes,
+    list(
+      seconds = seconds,
+      warnings = if (length(warnings)) readable(warnings),
+      files = state$files,
+      used_random = if (!identical(seed, globalenv()$.Random.seed)) TRUE,
+      packages = new_packages()
+    ),
+    if (!is.null(failure)) describe_error(failure, calls)
+  )
+}
+
+# The compiler is on for users' code alone: compiling this file in each session would cost more than it saves.
+as_user <- function(expression, env) {
+  compiler::enableJIT(state$jit)
+  on.exit(state$jit <- compiler::enableJIT(0L))
+  eval(expression, env)
+}
+
+new_packages <- function() {
+  fresh <- loadedNamespaces()
+  fresh <- fresh[!fresh %in% state$namespaces]
+  if (!length(fresh)) return(NULL)
+  state$namespaces <- c(state$namespaces, fresh)
+  fresh <- setdiff(fresh, c("base", "compiler", "datasets", "graphics", "grDevices", "methods", "stats", "utils"))
+  vapply(fresh, function(name) getNamespaceVersion(name)[[1L]], "")
+}
+
+wrong_call_pattern <- paste(
+  "could not find function", "object .* not found", "object .* was not found", "unused argument",
+  "is missing, with no default", "there is no package called", "is not an exported object",
+  "matched by multiple actual", "matches multiple formal", "attempt to apply non-function",
+  "arguments? passed to .* which requires", "supplied argument name .* does not match", "cannot open",
+  sep = "|"
+)
+
+describe_error <- function(error, calls) {
+  message <- readable(paste(conditionMessage(error), collapse = "\n"))
+  heads <- vapply(calls, function(call) if (is.name(call[[1L]])) as.character(call[[1L]]) else "", "")
+  entered <- match("as_user", heads)
+  last <- min(which(heads == ".handleSimpleError" & seq_along(heads) >= length(heads) - 1L), length(heads)) - 1L
+  stack <- if (!is.na(entered) && last > entered + 2L) calls[(entered + 3L):last]
+  if (length(stack) > 20L) stack <- c(stack[1:10], quote(...), stack[length(stack) - 8:0])
+  list(
+    message = message,
+    calls = readable(vapply(stack, function(call) deparse(call, 120L, nlines = 1L), "")),
+    wrong_call = is.na(entered) || grepl(wrong_call_pattern, message),
+    missing_package = if (inherits(error, "packageNotFoundError")) error$package
+  )
+}

@@ -1,0 +1,111 @@
+# Values to and from the binary form that parity/values/wire.py describes.
+
+wire_types <- c("NULL", "logical", "integer", "double", "complex", "raw", "character", "list", "handle", "path")
+wire_attributes <- c("names", "dim", "dimnames", "levels", "class", "tzone", "units", "tsp", "row.names", "unread")
+
+read_value <- function(con) read_node(con, readBin(con, "integer", 4L))
+
+read_node <- function(con, header) {
+  type <- wire_types[header[1L] + 1L]
+  n <- header[2L]
+  x <- switch(type,
+    "NULL" = NULL,
+    list = lapply(seq_len(n), function(i) read_value(con)),
+    character = , path = read_text(con, n),
+    handle = return(held(read_text(con, n)[1L])),
+    readBin(con, type, n)
+  )
+  if (header[3L] == 0L) return(x)
+  found <- list()
+  for (i in seq_len(header[3L])) {
+    inner <- readBin(con, "integer", 4L)
+    found[wire_attributes[inner[4L] + 1L]] <- list(read_node(con, inner))
+  }
+  if (identical(found[["class"]], "parity_sparse")) return(sparse_from_slots(x))
+  attributes(x) <- found
+  x
+}
+
+read_text <- function(con, n) {
+  sizes <- readBin(con, "integer", 2L)
+  distinct <- readBin(readBin(con, "raw", sizes[2L]), "character", sizes[1L])
+  Encoding(distinct) <- "UTF-8"
+  c(NA_character_, distinct)[readBin(con, "integer", n) + 2L]
+}
+
+sparse_from_slots <- function(slots) {
+  entries <- if (is.logical(slots[[3L]])) slots[[3L]] else as.double(slots[[3L]])
+  Matrix::sparseMatrix(i = slots[[1L]], p = slots[[2L]], x = entries, dims = slots[[4L]], index1 = FALSE)
+}
+
+refuse <- function(...) stop(errorCondition(paste0(...), class = "parity_refusal"))
+
+# A part that cannot cross becomes a handle, whose id is `place` followed by the positions that lead to it.
+write_value <- function(x, con, limits = c(Inf, Inf), place = "") {
+  elements <- 0
+  write_node <- function(x, place, role = 0L) {
+    if (length(place) > limits[2L] + 1L) refuse("it is nested deeper than the limit of ", limits[2L], " levels")
+    if (is.object(x)) x <- plain_form(x)
+    type <- typeof(x)
+    if (type == "pairlist") type <- typeof(x <- as.list(x))
+    code <- if (isS4(x)) NA else match(type, wire_types)
+    if (is.na(code)) {
+      writeBin(c(match("handle", wire_types) - 1L, 2L, 0L, role), con)
+      return(write_text(c(paste(place, collapse = ":"), class(x)[1L]), con))
+    }
+    sent <- if (!is.null(attributes(x))) sent_attributes(x)
+    if (is.object(x)) x <- unclass(x)
+    if (nzchar(place[1L])) elements <<- elements + length(x)
+    if (elements > limits[1L]) refuse("it is over the limit of ", format(limits[1L], big.mark = ",", scientific = FALSE), " elements")
+    writeBin(c(code - 1L, length(x), length(sent), role), con)
+    if (type == "list") {
+      for (i in seq_along(x)) write_node(x[[i]], c(place, i))
+    } else if (type != "NULL") {
+      if (!is.null(sent)) attributes(x) <- NULL
+      if (type == "character") write_text(x, con) else writeBin(x, con)
+    }
+    for (name in names(sent)) write_node(sent[[name]], "", match(name, wire_attributes) - 1L)
+  }
+  write_node(x, place)
+}
+
+sent_attributes <- function(x) {
+  all <- attributes(x)
+  if (!is.null(all[["row.names"]])) all[["row.names"]] <- .row_names_info(x, 0L)
+  # Other classes use some of these names for things of their own.
+  plain <- names(all) %in% wire_attributes[wire_attributes != "unread"] & vapply(all, is.atomic, NA)
+  meaningful <- plain | names(all) == "dimnames"
+  sent <- lapply(all[meaningful], function(a) if (is.atomic(a)) as.vector(a) else a)
+  if (!all(meaningful)) sent$unread <- names(all)[!meaningful]
+  sent
+}
+
+write_text <- function(x, con) {
+  distinct <- if (length(x) > 1L) unique.default(x) else x
+  distinct <- distinct[!is.na(distinct)]
+  if (any(Encoding(distinct) == "bytes") || !all(validUTF8(distinct) | Encoding(distinct) == "latin1")) {
+    refuse('a string is marked "bytes" or is not valid UTF-8: use iconv() or charToRaw()')
+  }
+  codes <- match(x, distinct, nomatch = 0L) - 1L
+  distinct <- enc2utf8(distinct)
+  bytes <- sum(nchar(distinct, "bytes") + 1)
+  if (bytes > .Machine$integer.max) refuse("its strings are over the limit of 2 GB")
+  writeBin(c(length(distinct), as.integer(bytes)), con)
+  writeBin(distinct, con, useBytes = TRUE)
+  writeBin(codes, con)
+}
+
+# Classes whose storage is not their meaning, in a form whose storage is.
+plain_form <- function(x) {
+  if (!isS4(x)) {
+    if (inherits(x, "POSIXlt")) return(as.POSIXct(x))
+    if (inherits(x, "ftable")) return(as.table(x))
+    return(x)
+  }
+  if (!methods::is(x, "Matrix")) return(x)
+  if (!methods::is(x, "sparseMatrix")) return(methods::as(x, "matrix"))
+  x <- methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix")
+  entries <- if (methods::.hasSlot(x, "x")) x@x else rep(TRUE, length(x@i))
+  labelled <- if (length(unlist(x@Dimnames))) TRUE
+  structure(list(i = x@i, p = x@p, x = entries, Dim = x@Dim), class = "parity_sparse", Dimnames = labelled)
+}

@@ -1,0 +1,96 @@
+"""Asking a running R for something, and reading what it says."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from parity.bridge.process import RProcess
+from parity.errors import ConversionError, ParityError
+from parity.values import wire
+from parity.values.robject import MAX_DEPTH, MAX_ELEMENTS, RObject, doubles, named_list, strings
+
+__tracebackhide__ = True
+
+
+@dataclass
+class Call:
+    op: str  # one of the operations in r/
+    code: str = ""
+    inputs: dict[str, RObject] = field(default_factory=dict)
+
+    @property
+    def brief(self) -> str:
+        """The code on one line of a message."""
+        line = " ".join(self.code.split()) or self.op
+        return line if len(line) <= 100 else f"{line[:97]}..."
+
+
+@dataclass
+class Answer:
+    """All that a call did, but for its value, which stays in R until it is fetched."""
+
+    seconds: float = 0.0
+    warnings: list[str] = field(default_factory=list)
+    output: str = ""
+    files: list[str] = field(default_factory=list)  # read, outside R's own folders
+    functions: list[str] = field(default_factory=list)  # of packages, named in the code
+    packages: dict[str, str] = field(default_factory=dict)  # newly loaded, with their versions
+    sizes: list[int] = field(default_factory=list)  # of the variables named in the code
+    has_na: bool = False
+    used_random: bool = False
+    assigns: bool = False
+    keywords: list[str] = field(default_factory=list)  # of a pair's call, as R spells them
+    message: str | None = None  # of the error, if there was one
+    calls: list[str] = field(default_factory=list)
+    wrong_call: bool = False
+    missing_package: str = ""
+
+
+def ask(
+    process: RProcess, call: Call, result: str, timeout: float, release: list[str] | None = None
+) -> Answer:
+    """Run a call, keeping its value under the id `result`, after dropping the values in `release`."""
+    request = {"op": strings([call.op]), "id": strings([result]), "code": strings([call.code])}
+    request["inputs"] = named_list(call.inputs)
+    if release:
+        request["release"] = strings(release)
+    reply = _exchange(process, request, timeout)
+    answer = Answer(output=str(process.output))
+    for name, value in reply.items():
+        items: Any = value.data.tolist()
+        if name == "packages":
+            items = dict(zip(value.attribute("names") or [], items, strict=True))
+        elif name == "sizes":
+            items = [int(size) for size in items]
+        elif not isinstance(getattr(answer, name), list):
+            items = bool(items[0]) if value.type == "logical" else items[0]
+        setattr(answer, name, items)
+    return answer
+
+
+def fetch(process: RProcess, result: str, timeout: float) -> RObject:
+    request = {
+        "op": strings(["fetch"]),
+        "id": strings([result]),
+        "limits": doubles([MAX_ELEMENTS, MAX_DEPTH]),
+    }
+    reply = _exchange(process, request, timeout)
+    if "message" in reply:
+        raise ConversionError(f"R's value cannot come to Python: {reply['message'].data.tolist()[0]}")
+    return reply["value"]
+
+
+def _exchange(process: RProcess, request: dict[str, RObject], timeout: float) -> dict[str, RObject]:
+    path = process.exchange_file(timeout)
+    try:
+        with open(path, "wb") as outgoing:
+            wire.write(named_list(request), outgoing)
+        process.serve(timeout)
+        with open(path, "rb") as incoming:
+            os.unlink(path)
+            reply = wire.read(incoming).fields()
+            return reply | {"value": wire.read(incoming)} if incoming.peek(1) else reply
+    except (OSError, EOFError) as error:
+        raise ParityError(
+            f"a value could not pass through {path} ({error}). TMPDIR moves that folder"
+        ) from None
