@@ -1,1 +1,83 @@
-"""Check that a Python port of R code gives R's numbers."""
+"""Check that a Python port of R code gives R's numbers.
+
+pytest imports this file in every run, so whatever needs numpy is imported on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from parity.compare import compare
+from parity.errors import (
+    ConversionError,
+    Mismatch,
+    ParityError,
+    RCrash,
+    RecordingError,
+    RError,
+    RTimeout,
+    RuleError,
+    RUnavailable,
+)
+
+if TYPE_CHECKING:
+    from parity import solvers, strategies
+    from parity.compare.comparison import Comparison
+    from parity.compare.rules import Known
+    from parity.session.checks import check
+    from parity.session.console import R
+    from parity.session.ledger import collect
+    from parity.session.pair import Pair
+    from parity.session.result import Result
+    from parity.values.types import Handle, LabelledArray, RList
+
+_HOMES = {
+    "Comparison": "compare.comparison",
+    "Handle": "values.types",
+    "Known": "compare.rules",
+    "LabelledArray": "values.types",
+    "Pair": "session.pair",
+    "R": "session.console",
+    "RList": "values.types",
+    "Result": "session.result",
+    "check": "session.checks",
+    "collect": "session.ledger",
+}
+
+__all__ = [
+    "Comparison",
+    "ConversionError",
+    "Handle",
+    "Known",
+    "LabelledArray",
+    "Mismatch",
+    "Pair",
+    "ParityError",
+    "R",
+    "RCrash",
+    "RError",
+    "RList",
+    "RTimeout",
+    "RUnavailable",
+    "RecordingError",
+    "Result",
+    "RuleError",
+    "check",
+    "collect",
+    "compare",
+    "solvers",
+    "strategies",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"parity.{_HOMES[name]}"), name)
+    if name in __all__:
+        return importlib.import_module(f"parity.{name}")
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("r-parity")
+    raise AttributeError(f"module 'parity' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,11 +1,12 @@
 """`[tool.parity]` of the nearest pyproject.toml, and the flags that beat it."""
 
+import contextlib
 import dataclasses
 import functools
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -81,16 +82,20 @@ def read(start: str) -> Settings:
     return settings.changed(r_home=settings.r_home and str(file.parent / os.path.expanduser(settings.r_home)))
 
 
-_pinned: Callable[[], Settings] | None = None
+_pinned: Settings | None = None
 
 
 def load() -> Settings:
     """The settings in force: those pinned for this run, or else those of the working directory."""
-    return _pinned() if _pinned else read(os.getcwd())
+    return _pinned or read(os.getcwd())
 
 
-def pin(source: Callable[[], Settings] | None) -> Callable[[], Settings] | None:
-    """Take the settings from `source` from now on, wherever the run moves to. Returns the former source."""
+@contextlib.contextmanager
+def pinned(settings: Settings) -> Iterator[None]:
+    """Hold to these settings, whichever folder the run moves to."""
     global _pinned
-    former, _pinned = _pinned, source
-    return former
+    former, _pinned = _pinned, settings
+    try:
+        yield
+    finally:
+        _pinned = former

@@ -1,0 +1,3 @@
+from parity.cli import app
+
+app(prog_name="parity")

@@ -1,0 +1,193 @@
+"""The `parity` command. Each command imports what it needs as it runs, so that help is quick."""
+
+import contextlib
+import os
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from parity import settings
+from parity.errors import ParityError
+
+if TYPE_CHECKING:
+    from parity.report.record import Report
+
+COULD_NOT_RUN = 2
+
+app = typer.Typer(
+    help="Check that a Python port of R code gives R's numbers.",
+    epilog="Exit status: 0 if parity holds, 1 if it does not, 2 if the command could not run.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ReportFolder = Annotated[
+    Path | None, Option("--report", metavar="DIR", help="Write the report's files there.")
+]
+RVersion = Annotated[str | None, Option(metavar="VERSION", help="The R to use, such as 4.4.")]
+RHome = Annotated[
+    str | None, Option(metavar="DIR", help="The R to use, by the folder that `R RHOME` prints.")
+]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="The limit for each R call.")]
+
+
+@contextlib.contextmanager
+def _command(r_home: str | None = None, **flags: Any) -> Iterator[settings.Settings]:
+    """Apply the flags. Whatever goes wrong ends in status 2, which no one can take for a verdict."""
+    try:
+        chosen = settings.load().changed(r_home=r_home and os.path.abspath(r_home), mode="live", **flags)
+        with settings.pinned(chosen):
+            yield chosen
+    except typer.Exit:
+        raise
+    except Exception as error:
+        typer.echo(f"parity: {error}" if isinstance(error, ParityError) else traceback.format_exc(), err=True)
+        raise typer.Exit(COULD_NOT_RUN) from None
+
+
+@contextlib.contextmanager
+def _study(title: str, folder: Path | None, **flags: Any) -> Iterator["Report"]:
+    """Gather a study's checks, then show them. Its report is written even if it stops half way."""
+    from parity.bridge import pool
+    from parity.session.ledger import collect
+
+    with _command(**flags) as chosen, collect(title) as report:
+        pool.warm(chosen)
+        try:
+            yield report
+        except Exception as error:
+            report.problems.append(str(error))
+            _publish(report, folder, show=False)
+            raise
+        raise typer.Exit(_publish(report, folder))
+
+
+def _publish(report: "Report", folder: Path | None, show: bool = True) -> int:
+    from parity.report import github, terminal
+
+    if show:
+        terminal.print_report(report)
+    if folder:
+        from parity.report.output import write_report
+
+        write_report(report, folder)
+        if show:
+            typer.echo(f"Report: {folder / 'report.html'}")
+    github.publish(report)
+    return report.exit_status
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        import parity
+
+        typer.echo(f"parity {parity.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def blog(
+    folder: ReportFolder = None, r_version: RVersion = None, r_home: RHome = None, timeout: Timeout = None
+) -> None:
+    """Reproduce two blog posts in R, Python and statsmodels."""
+    with _study(
+        "Two posts on gradient descent", folder, r_version=r_version, r_home=r_home, timeout=timeout
+    ) as report:
+        from parity.studies import blog
+
+        blog.run(report)
+
+
+@app.command()
+def fit(
+    data: Annotated[
+        str, Argument(help="A CSV, TSV, Excel, Parquet, .rds or .RData file; -; prostate or simulated.")
+    ],
+    formula: Annotated[str, Argument(help='As in R: "y ~ x + factor(g)".')],
+    weights: Annotated[str | None, Option(metavar="COLUMN", help="Weight the rows by this column.")] = None,
+    descent: Annotated[
+        bool, Option("--descent", help="Also compare R's and Python's gradient descent.")
+    ] = False,
+    folder: ReportFolder = None,
+    separator: Annotated[str | None, Option(help="Between cells: one character, or 'tab'.")] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark: '.' or ','.")] = None,
+    encoding: Annotated[str | None, Option(help="Of a text file, such as cp1252.")] = None,
+    table: Annotated[
+        str | None, Option(help="The sheet of a workbook, or the object of an .RData file.")
+    ] = None,
+    skip: Annotated[int, Option(help="Lines above the table.")] = 0,
+    skip_footer: Annotated[int | None, Option(help="Lines below the table.")] = None,
+    missing: Annotated[list[str] | None, Option(help="Text that means NA. May be repeated.")] = None,
+    levels: Annotated[list[str] | None, Option(help="A column to read as text. May be repeated.")] = None,
+    r_version: RVersion = None,
+    r_home: RHome = None,
+    timeout: Timeout = None,
+) -> None:
+    """Fit a linear model to your file in R, Python and statsmodels."""
+    with _study(
+        f"{formula} on {data}", folder, r_version=r_version, r_home=r_home, timeout=timeout
+    ) as report:
+        from parity.studies import fit
+        from parity.studies.datafile import Reading
+
+        reading = Reading(separator, decimal, encoding, table, skip, skip_footer, missing or (), levels or ())
+        fit.run(data, formula, weights=weights, descent=descent, reading=reading, report=report)
+
+
+@app.command()
+def report(
+    files: Annotated[list[Path], Argument(metavar="JSON...", help="report.json files, or their folders.")],
+    folder: Annotated[
+        Path | None, Option("-o", "--output", metavar="DIR", help="Write the result there.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="JSON", help="List what has changed since this report.")
+    ] = None,
+    coverage: Annotated[
+        list[str] | None, Option(metavar="PACKAGE", help="List its exported functions that no check called.")
+    ] = None,
+) -> None:
+    """Merge reports, or show what changed since an earlier one."""
+    with _command():
+        from parity.report.merge import combine
+
+        merged = combine(files, baseline)
+        for package in coverage or ():
+            from parity.studies.exports import cover
+
+            cover(merged, package)
+        raise typer.Exit(_publish(merged, folder))
+
+
+@app.command()
+def doctor(r_version: RVersion = None, r_home: RHome = None) -> None:
+    """Say which R is used, and why. Installs nothing."""
+    with _command(r_version=r_version, r_home=r_home) as chosen:
+        from parity.bridge.diagnosis import diagnose
+
+        lines, usable = diagnose(chosen)
+        typer.echo("\n".join(lines))
+        raise typer.Exit(0 if usable else COULD_NOT_RUN)
+
+
+@app.command()
+def setup(r_version: RVersion = None, r_home: RHome = None) -> None:
+    """Install the managed R ahead of time, if no other R will do."""
+    with _command(r_version=r_version, r_home=r_home) as chosen:
+        from parity.bridge import diagnosis, pool
+
+        typer.echo("\n".join(diagnosis.describe(pool.choose(chosen))))

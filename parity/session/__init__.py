@@ -1,0 +1,1 @@
+"""What users hold: R, Result and Pair, and the recordings behind them."""

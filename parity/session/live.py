@@ -1,0 +1,98 @@
+"""A session's answers, from a running R."""
+
+import os
+from typing import Literal, Protocol
+
+from parity.bridge import pool, requests
+from parity.bridge.installations import inherited_environment
+from parity.bridge.process import RProcess
+from parity.bridge.requests import Answer, Call
+from parity.errors import RCrash, RTimeout
+from parity.report.record import RInfo
+from parity.settings import Settings
+from parity.values.robject import RObject, named_list, strings
+
+__tracebackhide__ = True
+
+Source = Literal["live", "replayed", "replayed, inexact inputs"]
+
+
+TRIAL = (
+    "try"  # a search's call of a pair. Which ones it makes depends on the port, so they are not in sequence
+)
+
+
+class Backend(Protocol):
+    """Where a session's answers come from. A result's id is its call's number in the session."""
+
+    @property
+    def source(self) -> Source: ...
+    @property
+    def info(self) -> RInfo: ...
+    def call(self, call: Call, result: str) -> Answer: ...
+    def fetch(self, result: str) -> RObject: ...
+    def release(self, result: str) -> None: ...
+    def restart(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class Live:
+    source: Source = "live"
+
+    def __init__(self, settings: Settings):
+        self.info = RInfo("")
+        self._settings = settings
+        self._process: RProcess | None = None
+        self._preloaded = Answer()
+        self._released: list[str] = []
+        pool.warm(settings)
+
+    def call(self, call: Call, result: str) -> Answer:
+        process = self._process or self._begin()
+        if call.op == "preload":
+            answer = self._preloaded
+        else:
+            released, self._released = self._released, []
+            try:
+                answer = requests.ask(process, call, result, self._settings.timeout, released)
+            except (RCrash, RTimeout) as error:
+                raise type(error)(_explained(error, call, str(process.output))) from None
+        self.info.packages = dict(sorted((self.info.packages | answer.packages).items()))
+        return answer
+
+    def fetch(self, result: str) -> RObject:
+        assert self._process, "a result outlived its R"
+        return requests.fetch(self._process, result, self._settings.timeout)
+
+    def release(self, result: str) -> None:
+        self._released.append(result)
+
+    def restart(self) -> None:
+        if self._process:
+            self._process.stop()
+        self._process, self._released = None, []
+
+    def close(self) -> None:
+        self.restart()
+
+    def _begin(self) -> RProcess:
+        """Take a clean R, and give it Python's working directory and environment as they are now."""
+        self._process, template = pool.take(self._settings)
+        self.info = RInfo(**template.facts, packages=self.info.packages)
+        self._preloaded = template.preloaded or Answer()
+        now, then = inherited_environment(), template.environment
+        inputs = {"folder": strings([os.getcwd()])}
+        if now != then:
+            changed = {name: strings([value]) for name, value in now.items() - then.items()}
+            inputs |= {"environment": named_list(changed), "unset": strings(then.keys() - now.keys())}
+        requests.ask(self._process, Call("begin", inputs=inputs), "0", pool.START_LIMIT)
+        return self._process
+
+
+def _explained(error: RCrash | RTimeout, call: Call, output: str) -> str:
+    lines = [f"{error}, in: {call.brief}"]
+    if isinstance(error, RTimeout):
+        lines.append("The setting `timeout`, or R(timeout=...), gives it longer.")
+    if output:
+        lines.append(f"R printed:\n{output[-2000:].rstrip()}")
+    return "\n".join([*lines, "The session's next call starts in a clean R."])

@@ -1,0 +1,1 @@
+"""R's answers, saved beside the tests and given back without R."""

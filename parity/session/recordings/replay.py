@@ -1,0 +1,131 @@
+"""A session's answers from its recording, for as long as the session asks what the recorded one asked."""
+
+import contextlib
+import difflib
+import struct
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from parity.bridge.requests import Answer, Call
+from parity.errors import ConversionError, ParityError, RCrash, RecordingError, RTimeout
+from parity.report.record import RInfo
+from parity.session.live import Source
+from parity.session.recordings.encoding import Codec
+from parity.session.recordings.files import Places, digest
+from parity.session.recordings.nearness import is_near
+from parity.session.recordings.store import Recording
+from parity.values.robject import RObject
+
+__tracebackhide__ = True
+
+_DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
+
+
+class Replay:
+    def __init__(self, recording: Recording):
+        self.source: Source = "replayed"
+        self.info = RInfo("")
+        self._recording = recording
+        self._codec = Codec(recording.path.parent)
+        self._places = Places(recording.root)
+        self._calls: list[dict[str, Any]] | None = None
+        self._served: dict[str, dict[str, Any]] = {}
+        self._stale: RecordingError | None = None  # once a call differs, no later answer can be trusted
+
+    def call(self, call: Call, result: str) -> Answer:
+        if self._stale:
+            raise RecordingError(
+                f"An earlier call in this session did not match its recording.\n{self._stale}"
+            )
+        try:
+            with self.reading():
+                entry = self._served[result] = self._matching(call)
+                if "ended" in entry:
+                    kind, message = entry["ended"]
+                    raise {"RCrash": RCrash, "RTimeout": RTimeout}[kind](message)
+                return msgspec.convert(entry.get("answer", {}), Answer)
+        except RecordingError as error:
+            self._stale = error
+            raise
+
+    def fetch(self, result: str) -> RObject:
+        entry = self._served[result]
+        if "refusal" in entry:
+            raise ConversionError(entry["refusal"])
+        if "value" not in entry:
+            raise self._recording.error(
+                f"The value of {entry['code']} was not asked for when this was recorded."
+            )
+        with self.reading():
+            return self._codec.decode(entry["value"])
+
+    def examples(self, result: str) -> Any:
+        """What a search attached to the call that began it."""
+        if "examples" not in self._served[result]:
+            raise self._recording.error("The search did not finish when this was recorded.")
+        return self._served[result]["examples"]
+
+    def release(self, result: str) -> None:
+        pass
+
+    def restart(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            yield
+        except ParityError:
+            raise
+        except (*_DAMAGE, RecursionError, struct.error, zlib.error, msgspec.ValidationError) as error:
+            raise self._recording.error(
+                f"The recording is damaged ({type(error).__name__}: {error})."
+            ) from None
+
+    def _loaded(self) -> list[dict[str, Any]]:
+        if self._calls is None:
+            document = self._recording.load()
+            self.info = msgspec.convert(document["r"], RInfo)
+            self._calls = list(document["calls"])
+            self._places.meet(Path.cwd())
+        return self._calls
+
+    def _matching(self, call: Call) -> dict[str, Any]:
+        calls, position = self._loaded(), len(self._served)
+        stale = f"The recording is stale at call {position + 1} of the session ({call.brief})"
+        if position >= len(calls):
+            raise self._recording.error(f"{stale}: it is missing, as the recording ends before it.")
+        entry = calls[position]
+        if (entry["op"], entry["code"]) != (call.op, call.code):
+            then, now = (
+                [f"({op})", *code.splitlines()]
+                for op, code in ((entry["op"], entry["code"]), (call.op, call.code))
+            )
+            changes = [line for line in difflib.ndiff(then[:200], now[:200]) if line[0] in "-+"][:20]
+            raise self._recording.error(
+                "\n  ".join([f"{stale}: the R code, or an earlier call, has changed.", *changes])
+            )
+        recorded = entry.get("inputs", {})
+        if set(recorded) != set(call.inputs):
+            raise self._recording.error(
+                f"{stale}: its inputs have changed from {[*recorded]} to {[*call.inputs]}."
+            )
+        for name, value in call.inputs.items():
+            value = self._places.portable(value, {})
+            if not self._codec.is_exactly(recorded[name], value):
+                if not is_near(self._codec.decode(recorded[name]), value):
+                    raise self._recording.error(f"{stale}: the input `{name}` has changed.")
+                self.source = "replayed, inexact inputs"
+        for name, then in entry.get("files", {}).items():
+            if (now := digest(self._places.path(name))) != then:
+                raise self._recording.error(
+                    f"{stale}: the file {name} has {'gone' if now == 'absent' else 'changed'}."
+                )
+        return entry

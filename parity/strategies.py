@@ -1,0 +1,151 @@
+"""Hypothesis strategies for `pair.search`, rich in what breaks ports.
+
+Numbers are small multiples of 1/4, so that their sums are exact: no sound port overflows or cancels on them.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+from numpy.typing import NDArray
+
+__all__ = ["factors", "frames", "matrices", "regressions", "vectors"]
+
+LEVELS = ("a", "B", "b", "A", "10", "9", "c")  # R and Python sort these differently
+_NOISE = 0.5
+
+
+def _numbers(min_value: float, max_value: float, whole: bool) -> st.SearchStrategy[float]:
+    def grid(steps: int, reach: float = np.inf) -> st.SearchStrategy[float]:
+        low, high = np.ceil(max(min_value, -reach) * steps), np.floor(min(max_value, reach) * steps)
+        return (
+            st.integers(int(low), int(high)).map(lambda count: count / steps) if low <= high else st.nothing()
+        )
+
+    numbers = grid(1, reach=3) | grid(1 if whole else 4)  # the few small ones make ties and zeros
+    if numbers.is_empty:
+        raise ValueError(
+            f"no {'whole number' if whole else 'multiple of 1/4'} is in [{min_value}, {max_value}]"
+        )
+    return numbers
+
+
+def _column(
+    draw: st.DrawFn, items: st.SearchStrategy[Any], missing: list[Any], least: int, most: int
+) -> list[Any]:
+    """Mostly complete, so that NA does not hide every other fault; now and then constant."""
+    kind = draw(st.integers(0, 7))
+    if kind >= 6 and missing:
+        items = items | st.sampled_from(missing)
+    column = draw(st.lists(items, min_size=least, max_size=most))
+    return column[:1] * len(column) if kind == 5 else column
+
+
+@st.composite
+def vectors(
+    draw: st.DrawFn,
+    min_size: int = 0,
+    max_size: int = 30,
+    *,
+    allow_na: bool = True,
+    min_value: float = -100,
+    max_value: float = 100,
+    whole: bool = False,
+) -> NDArray[np.float64]:
+    """Float arrays with NA (as NaN), ties, zeros and constants; empty ones and single values too."""
+    numbers = _numbers(min_value, max_value, whole)
+    return np.array(_column(draw, numbers, [np.nan] * allow_na, min_size, max(min_size, max_size)), float)
+
+
+@st.composite
+def matrices(
+    draw: st.DrawFn,
+    rows: int | tuple[int, int] = (1, 8),
+    columns: int | tuple[int, int] = (1, 4),
+    *,
+    allow_na: bool = True,
+    dependent: bool = True,
+) -> NDArray[np.float64]:
+    """Two-axis float arrays. A size is a number or a (least, most) pair. A column may depend on the others."""
+    height, width = _size(draw, rows), _size(draw, columns)
+    complete = not allow_na or draw(st.integers(0, 2)) < 2
+    matrix = np.empty((height, width))
+    for column in matrix.T:
+        column[:] = draw(vectors(height, height, allow_na=not complete))
+    if dependent:
+        _make_dependent(draw, matrix)
+    return matrix
+
+
+@st.composite
+def factors(
+    draw: st.DrawFn,
+    min_size: int = 0,
+    max_size: int = 30,
+    *,
+    levels: Sequence[str] = LEVELS,
+    allow_na: bool = True,
+) -> pd.Categorical:
+    """Categoricals with NA, unused levels, and levels of mixed case in any order."""
+    chosen = draw(st.lists(st.sampled_from(levels), min_size=1, unique=True))
+    values = _column(draw, st.sampled_from(chosen), [None] * allow_na, min_size, max(min_size, max_size))
+    return pd.Categorical(values, categories=chosen)
+
+
+@st.composite
+def frames(
+    draw: st.DrawFn,
+    min_rows: int = 0,
+    max_rows: int = 12,
+    *,
+    numbers: Sequence[str] = ("x", "y"),
+    groups: Sequence[str] = ("g",),
+    text: Sequence[str] = (),
+    allow_na: bool = True,
+) -> pd.DataFrame:
+    """Data frames with the named columns of numbers, of factors and of plain text."""
+    rows = draw(st.integers(min_rows, max(min_rows, max_rows)))
+    columns: dict[str, Any] = {name: draw(vectors(rows, rows, allow_na=allow_na)) for name in numbers}
+    columns |= {name: draw(factors(rows, rows, allow_na=allow_na)) for name in groups}
+    columns |= {name: draw(factors(rows, rows, allow_na=allow_na)).astype("str") for name in text}
+    return pd.DataFrame(columns)
+
+
+@st.composite
+def regressions(
+    draw: st.DrawFn,
+    predictors: int | tuple[int, int] = (1, 3),
+    max_rows: int = 30,
+    *,
+    allow_na: bool = True,
+    dependent: bool = True,
+) -> pd.DataFrame:
+    """Data frames of `y`, `x1`, `x2`, ... with noise, and always more complete rows than coefficients.
+
+    Some have incomplete rows, and some a constant or dependent predictor. No other is ill-conditioned.
+    """
+    width = _size(draw, predictors)
+    least = width + 3
+    rows = draw(st.integers(least, max(least, max_rows)))
+    random = np.random.RandomState(draw(st.integers(0, 9999)))  # this generator's stream never changes
+    design = random.randint(-40, 41, (rows, width)) / 4
+    design[:width] += 25 * np.eye(width)  # keeps the columns apart
+    if dependent:
+        _make_dependent(draw, design)
+    response = (1 + design @ random.uniform(0.5, 2, width) + random.normal(0, _NOISE, rows)).round(3)
+    table = np.column_stack([response, design])
+    if allow_na and rows > least and draw(st.integers(0, 3)) == 3:
+        table[draw(st.integers(least, rows - 1)), draw(st.integers(0, width))] = np.nan
+    return pd.DataFrame(table, columns=["y", *(f"x{number + 1}" for number in range(width))])
+
+
+def _size(draw: st.DrawFn, size: int | tuple[int, int]) -> int:
+    return size if isinstance(size, int) else draw(st.integers(*size))
+
+
+def _make_dependent(draw: st.DrawFn, matrix: NDArray[np.float64]) -> None:
+    """Now and then, make the last column a constant, or twice the sum of the others."""
+    if matrix.shape[1] > 1 and (kind := draw(st.integers(0, 7))) >= 6:
+        matrix[:, -1] = 1 if kind == 6 else 2 * matrix[:, :-1].sum(axis=1)

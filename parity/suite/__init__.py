@@ -1,0 +1,1 @@
+"""What the pytest plugin keeps track of during a run."""
