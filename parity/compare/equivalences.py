@@ -63,7 +63,8 @@ def strays(reference: Array, value: Array, scope: Scope, tally: Tally) -> Mask |
     ours, theirs = group_codes(reference), group_codes(value)
     if not scope.up_to_aimed and ours.max() + 1 == np.count_nonzero(ours >= 0):  # no two alike
         return None
-    if not np.array_equal(*(np.asarray(side.data[~side.absent()], object) for side in (reference, value))):
+    our_labels, their_labels = (np.asarray(side.data[~side.absent()], object) for side in (reference, value))
+    if not np.array_equal(our_labels, their_labels):
         tally.allow(scope, "labels")
     columns = zip(ours.reshape(len(ours), -1).T, theirs.reshape(len(ours), -1).T, strict=True)
     return ~np.transpose([_same_group(a, b) for a, b in columns]).reshape(ours.shape)

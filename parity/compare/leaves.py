@@ -63,8 +63,7 @@ def _firsts(different: Mask) -> Measure:
 
 def _compare_exactly(reference: Array, value: Array, scope: Scope, tally: Tally) -> Mask:
     if reference.kind != value.kind and not reference.absent().all() and not value.absent().all():
-        clue = Clue("kinds", reference, value, scope)
-        tally.contrast(scope, KIND_WORDS[reference.kind], KIND_WORDS[value.kind], clue, _column(reference))
+        tally.contrast(scope, KIND_WORDS[reference.kind], KIND_WORDS[value.kind], step=_column(reference))
     elif reference.kind == value.kind and (reference.zone or "UTC") != (value.zone or "UTC"):
         tally.skip(f"time zones ({reference.zone or 'none'} and {value.zone or 'none'})")
     return unequal(reference, value, scope)

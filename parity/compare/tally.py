@@ -18,14 +18,14 @@ _KEPT_NOTES = 200
 class Clue:
     """Two parts that differ, kept for the hints."""
 
-    sort: Literal["values", "table", "shape", "labels", "levels", "kinds"]
+    sort: Literal["values", "table", "shape", "labels", "levels"]
     reference: Grid
     value: Grid
     scope: Scope
     names: tuple[Sequence[str], Sequence[str]] = (
         (),
         (),
-    )  # each side's levels, or the labels that it alone has
+    )  # each side's levels, or its unpaired labels
     places: Sequence[tuple[int, ...]] = ()  # of the worst values
 
     def arrays(self, kinds: Sequence[str]) -> tuple[Array, Array] | None:

@@ -1,0 +1,73 @@
+"""Patterns in times and text, and in what R's random numbers have touched."""
+
+import numpy as np
+
+from parity.compare.exact import microseconds_apart
+from parity.compare.hints.evidence import Numbers, Setting, sample
+from parity.compare.spelling import label_text
+from parity.compare.tally import Clue
+
+_HOUR = 3600
+_WIDEST_ZONE = 14  # hours from UTC
+_DRAWS = r"r(unif|norm|binom|exp|pois|gamma|beta|t|chisq|weibull|lnorm)|sample(\.int)?|set\.seed"
+
+
+def whole_hours(clue: Clue, setting: Setting) -> str | None:
+    if arrays := clue.arrays(("time",)) or clue.arrays(("duration",)):
+        ours, theirs = (side.data[sample(clue)] for side in arrays)
+        present = ~np.isnat(ours) & ~np.isnat(theirs)
+        seconds = microseconds_apart(ours[present], theirs[present]) / 1e6
+    elif (
+        (numbers := Numbers.of(clue)) and numbers.finite and (np.abs(numbers.finite.r - 1.5e9) < 1.4e9).all()
+    ):
+        seconds = numbers.finite.py - numbers.finite.r  # since 1970
+    else:
+        return None
+    hours = np.unique(np.round(seconds / _HOUR, 8))
+    off = hours[hours != 0]
+    if not len(off) or (off != np.rint(off)).any() or np.abs(off).max() > _WIDEST_ZONE or np.ptp(hours) > 2:
+        return None
+    found = f"{setting.py} is off by whole hours ({', '.join(f'{one:+.0f}' for one in off)})"
+    if np.abs(off).max() > 1:
+        return (
+            f"{found}: the sides read the clock in different time zones. A time without a zone counts as UTC."
+        )
+    return (
+        f'{found}: a daylight saving clock change, or another time zone. R\'s "day" is 24 hours '
+        '(pandas\' "24h"), and its "DSTday" keeps the time of day (pandas\' "D").'
+    )
+
+
+def case_or_spaces(clue: Clue, setting: Setting) -> str | None:
+    if not (arrays := clue.arrays(("text",))):
+        return None
+    index = sample(clue)
+    ours, theirs = (
+        [label_text(one) for one in side.data[index if len(index) > 1 else index[0]]] for side in arrays
+    )
+    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
+    if pairs and all(a.split() == b.split() for a, b in pairs):
+        return "The text differs only in its spaces."
+    if sum(len(a) for a, _ in pairs) > 1 and all(a.casefold() == b.casefold() for a, b in pairs):
+        return "The text differs only in upper and lower case."
+    if pairs and all(a == "<NA>" and b in ("NA", "nan", "None", "") for a, b in pairs):
+        return (
+            f'{setting.py} has the text "{pairs[0][1]}" where {setting.r} has NA: keep it missing, as None.'
+        )
+    return None
+
+
+def drew_here(clue: Clue, setting: Setting) -> str | None:
+    """A permutation or a set of draws can look like anything, so code that draws leads with this."""
+    return own_generator(clue, setting) if setting.mentions(_DRAWS) else None
+
+
+def own_generator(clue: Clue, setting: Setting) -> str | None:
+    numbers = Numbers.of(clue)
+    near = numbers and np.allclose(numbers.py, numbers.r, rtol=1e-5, atol=1e-12, equal_nan=True)
+    if not setting.context.used_random or near:
+        return None
+    return (
+        "R used its random number generator, and numpy's gives other numbers from the same seed. "
+        "Draw from parity.solvers.RandomStream(seed), or pass the same draws to both sides."
+    )
