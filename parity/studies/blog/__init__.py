@@ -1,0 +1,28 @@
+"""`parity blog`: both posts, reproduced in R, the Python solvers and statsmodels."""
+
+import json
+
+import parity
+from parity.bundled import FIXTURES, R_SCRIPTS
+from parity.report.record import Check, Report
+
+_SCRIPTS = ("post1_simulation.R", "post1_descent.R", "post2_descent.R", "descent_path.R", "lm_summary.R")
+
+
+def run(report: Report) -> None:
+    """Make the checks, and add a section for each post. Call it inside `parity.collect`."""
+    with parity.R(mode="live") as r:
+        # R starts while these load.
+        from parity.solvers.descent import DescentError
+        from parity.solvers.errors import ModelError
+        from parity.studies.blog import post1, post2
+
+        for script in _SCRIPTS:
+            r.source(R_SCRIPTS / script)
+        published = json.loads((FIXTURES / "published.json").read_text(encoding="utf-8"))
+        for name, reproduce in (("post1", post1.reproduce), ("post2", post2.reproduce)):
+            try:
+                report.sections.append(reproduce(r, published[name]))
+            except (DescentError, ModelError) as error:  # the post has an answer, so a refusal differs
+                message = f"{name}: the Python solver gave no answer: {error}"
+                report.checks.append(Check(f"{name}: the port runs", "differs", message=message))
