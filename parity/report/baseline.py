@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import get_args
 
 from parity.report import facts
-from parity.report.identity import identify
+from parity.report.identity import identify, stopped_tests
 from parity.report.record import Change, ChangeKind, Check, Report, RInfo
 from parity.report.summary import standing
 
@@ -17,26 +17,46 @@ Finding = tuple[ChangeKind, str]
 
 def find_changes(old: Report, new: Report) -> list[Change]:
     """The gravest kind first."""
-    before, after = identify(old.checks), identify(new.checks)
-    versions = {check.r_version for check in new.checks}
+    changes = [*_changes_of_checks(old.checks, new.checks), *_changes_of_r(old.r, new.r)]
+    changes += [Change("new failure", "the run", each) for each in sorted({*new.problems} - {*old.problems})]
+    return sorted(changes, key=lambda change: get_args(ChangeKind).index(change.kind))
+
+
+def _changes_of_checks(old: list[Check], new: list[Check]) -> Iterator[Change]:
+    """A check is held against its record on the same version of R, or else on the last."""
+    before, after = identify(old), identify(new)
+    versions = {check.r_version for check in new}
     several = len(versions - {""}) > 1
-    changes = list(_changes_of_r(old.r, new.r))
-    for identity in after | before:
-        earlier, later = before.get(identity, {}), after.get(identity, {})
+    old_tests, new_tests = {check.test for check in old}, {check.test for check in new}
+    stops = {test: check for (test, _), check in stopped_tests(new).items()}
+    explained = set()  # tests whose stop is told by the checks that it cost
+
+    for identity, earlier in before.items():
+        later = after.get(identity, {})
+        gone = [version for version in earlier if version not in later]
+        if later:  # it may still be gone from one version among several
+            gone = [version for version in gone if several and version and version in versions]
+        for version in gone:
+            check = earlier[version]
+            subject = identity.label(check) + (f" on R {version}" if len(earlier) > 1 else "")
+            was = f"was: {standing(check).one}"
+            if check.verdict == "not run" and check.test and check.test in new_tests:
+                continue  # it stood for checks that are made now
+            if check.test in stops:
+                explained.add(check.test)
+                yield Change("no longer run", subject, f"{facts.reason(stops[check.test])}; {was}")
+            else:
+                yield Change("vanished", subject, was)
+
+    for identity, later in after.items():
+        earlier = before.get(identity, {})
         for version, check in later.items():
             subject = identity.label(check) + (f" on R {version}" if several and version else "")
             previous = earlier.get(version) or next(reversed(earlier.values()), None)
-            changes += [Change(kind, subject, detail) for kind, detail in _findings(previous, check)]
-        for version, check in earlier.items():
-            if not later or (
-                several and version in versions and version not in later and len(later) < len(earlier)
-            ):
-                subject = identity.label(check) + (f" on R {version}" if len(earlier) > 1 else "")
-                changes.append(Change("vanished", subject, f"was: {standing(check).one}"))
-    changes += [
-        Change("new failure", "the run", problem) for problem in new.problems if problem not in old.problems
-    ]
-    return sorted(changes, key=lambda change: get_args(ChangeKind).index(change.kind))
+            if previous or check.verdict != "not run" or not check.test or check.test not in old_tests:
+                yield from (Change(kind, subject, detail) for kind, detail in _findings(previous, check))
+            elif check.test not in explained:
+                yield Change("no longer run", subject, facts.reason(check))
 
 
 def _findings(old: Check | None, new: Check) -> Iterator[Finding]:

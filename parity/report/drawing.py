@@ -8,7 +8,8 @@ from parity.report.axes import Axis
 from parity.report.record import ALL_DIGITS, Check, Curve, Plot
 
 WIDTH, HEIGHT = 420, 280
-LEFT, RIGHT, TOP, BOTTOM = 66, 406, 8, 238
+RIGHT, TOP, BOTTOM = 406, 8, 238
+_LABEL_ROOM, _CHARACTER_WIDTH = 24, 8  # left of the frame: for the axis' name, and for each figure of a tick
 
 _MARKERS = [  # so that colour is not all that tells series apart
     "m-2.5 0a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0",
@@ -34,6 +35,7 @@ class Stroke:
 
 @dataclass
 class Drawing:
+    left: int
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     strokes: list[Stroke]
@@ -45,9 +47,10 @@ def draw(plot: Plot) -> Drawing:
     curves = [(curve, points) for curve in plot.curves if (points := _drawable(curve, plot))]
     left_out = sum(len(curve.x) for curve in plot.curves) - sum(len(points) for _, points in curves)
     if not curves:
-        return Drawing([], [], [], [], left_out)
-    x_axis = Axis([x for _, points in curves for x, _ in points], plot.log_x, LEFT, RIGHT)
+        return Drawing(0, [], [], [], [], left_out)
     y_axis = Axis([y for _, points in curves for _, y in points], plot.log_y, BOTTOM, TOP)
+    left = _LABEL_ROOM + _CHARACTER_WIDTH * max(len(label) for _, label in y_axis.ticks())
+    x_axis = Axis([x for _, points in curves for x, _ in points], plot.log_x, left, RIGHT)
     series = list(dict.fromkeys(curve.label for curve, _ in curves if curve.style != "contour"))
     marked = list(dict.fromkeys(curve.label for curve, _ in curves if curve.style == "points"))
     strokes = []
@@ -57,12 +60,13 @@ def draw(plot: Plot) -> Drawing:
         if curve.style == "points" or len(pixels) == 1:
             marker = _MARKERS[marked.index(curve.label) % len(_MARKERS) if curve.label in marked else 0]
             path = "".join(f"M{x:g} {y:g}{marker}" for x, y in _thin_markers(pixels))
-            strokes.append(Stroke(curve.label, "points", colour, path, f"M12 6{marker}"))
+            style = "landmark" if len(pixels) == 1 else "points"
+            strokes.append(Stroke(curve.label, style, colour, path, f"M12 6{marker}"))
         else:
             path = "M" + "L".join(f"{x:g} {y:g}" for x, y in _thin_line(pixels))
             strokes.append(Stroke(curve.label, curve.style, colour, path, "M0 6h24"))
     legend = list({stroke.label: stroke for stroke in strokes if stroke.label}.values())
-    return Drawing(x_axis.ticks(), y_axis.ticks(), strokes, legend, left_out)
+    return Drawing(left, x_axis.ticks(), y_axis.ticks(), strokes, legend, left_out)
 
 
 def share_of_digits(digits: float | None) -> float:

@@ -14,7 +14,9 @@ def title(check: Check) -> str:
 
 def label(check: Check) -> str:
     """Names the check among all of a run's."""
-    return title(check) if check.test in ("", check.name) else f"{check.test}: {title(check)}"
+    if check.test.endswith(f"::{check.name}") or check.test == check.name:  # it stands for its whole test
+        return check.test
+    return f"{check.test}: {title(check)}" if check.test else title(check)
 
 
 def location(check: Check) -> str:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from parity.report import facts, summary
+from parity.report.identity import stopped_tests
 from parity.report.record import Check, Report
 from parity.report.text import clip, one_line
 from parity.report.workflow_commands import error_command, under_actions
@@ -40,18 +41,24 @@ def _annotations(report: Report) -> list[str]:
     for check in report.checks:
         if check.failed:
             by_line.setdefault(facts.location(check) or facts.label(check), []).append(check)
-    commands = [error_command(clip(problem, 4000), title="parity") for problem in summary.problems(report)]
-    lines = [_annotation(checks) for checks in list(by_line.values())[:_MOST_ANNOTATIONS]]
-    return (lines + commands)[:_MOST_ANNOTATIONS]
+    commands = [_annotation(checks) for checks in list(by_line.values())[:_MOST_ANNOTATIONS]]
+    stopped = stopped_tests(report.checks).values()
+    for problem in summary.problems(report)[: _MOST_ANNOTATIONS - len(commands)]:
+        place = next((_place(check) for check in stopped if problem.startswith(f"{check.test} ")), {})
+        commands.append(error_command(clip(problem, 4000), **place, title="parity"))
+    return commands
 
 
 def _annotation(checks: list[Check]) -> str:
     """One annotation for all that fail on a line, as the cases of a parametrised test do."""
     first = checks[0]
-    place = {"file": _in_repository(first.file), "line": str(first.line or 1)} if first.file else {}
     others = f"\n\nAnd {len(checks) - 1:,} more on this line." if len(checks) > 1 else ""
     title = f"{one_line(facts.label(first), 200)} {summary.standing(first).one}"
-    return error_command(clip(first.message or title, 4000) + others, **place, title=title)
+    return error_command(clip(first.message or title, 4000) + others, **_place(first), title=title)
+
+
+def _place(check: Check) -> dict[str, str]:
+    return {"file": _in_repository(check.file), "line": str(check.line or 1)} if check.file else {}
 
 
 def _in_repository(file: str) -> str:

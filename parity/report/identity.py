@@ -20,6 +20,13 @@ class Identity(NamedTuple):
         return facts.label(check) + (f" (#{self.repeat})" if self.repeat > 1 else "")
 
 
+def stopped_tests(checks: Iterable[Check]) -> dict[tuple[str, str], Check]:
+    """By test and version of R: the one record that stands for all the checks that a test did not reach."""
+    return {
+        (check.test, check.r_version): check for check in checks if check.test and check.verdict == "not run"
+    }
+
+
 def identify(checks: Iterable[Check]) -> dict[Identity, dict[str, Check]]:
     """Each distinct check, with its record on each version of R."""
     repeats: Counter[object] = Counter()

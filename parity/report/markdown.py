@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from parity.report import facts, summary
 from parity.report.record import Check, Report, Table
-from parity.report.text import clip, one_line, printable
+from parity.report.text import clip, first_few, one_line, printable
 
-_MOST_MESSAGES = 30  # later failures have only their row in the table
+_MOST_MESSAGES = 30  # of each kind; later failures have only their row in the table
 _MARKS = {"bad": "❌", "warn": "⚠️", "good": "✅"}
 _CUT_SHORT = "\n**Cut short to fit.** The report's files hold the rest.\n"
 
@@ -38,7 +38,9 @@ def _pieces(report: Report) -> Iterator[str]:
     headline = summary.headline(report)
     counts = summary.verdict_counts(report.checks)
     yield f"## {_MARKS[headline.tone]} {headline.text}\n\n{_text(report.title)}: {counts}\n"
-    yield from (f"\n**Problem**\n\n{_pre(problem)}" for problem in summary.problems(report))
+    yield from (
+        f"\n**Problem**\n\n{_pre(problem)}" for problem in first_few(summary.problems(report), _MOST_MESSAGES)
+    )
     for check in [check for check in report.checks if check.failed][:_MOST_MESSAGES]:
         place = f" at {_code(facts.location(check))}" if check.file else ""
         verdict = summary.standing(check).one
@@ -46,7 +48,7 @@ def _pieces(report: Report) -> Iterator[str]:
     if report.changes is not None:
         yield f"\n### Against the baseline\n\n{summary.change_counts(report.changes)}\n"
         yield from _table(summary.change_table(report.changes))
-    yield from (f"\n**Notice:** {_text(notice)}\n" for notice in report.notices)
+    yield from (f"\n**Notice:** {_text(notice)}\n" for notice in first_few(report.notices, _MOST_MESSAGES))
 
     groups = summary.by_standing(report.checks)
     yield from _checks({standing: checks for standing, checks in groups.items() if standing.tone != "good"})

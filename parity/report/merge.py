@@ -6,7 +6,7 @@ from pathlib import Path
 from parity.report import facts, summary
 from parity.report.baseline import find_changes
 from parity.report.coverage import add_coverage
-from parity.report.identity import identify
+from parity.report.identity import identify, stopped_tests
 from parity.report.order import put_in_order
 from parity.report.record import Check, Report, Table
 from parity.report.storage import read_report
@@ -58,14 +58,18 @@ def _by_r_version(checks: list[Check]) -> Table:
     versions = sorted({check.r_version for check in checks}, key=natural_order)
     uneven: list[list[str]] = []
     even: list[list[str]] = []
+    stopped = stopped_tests(checks)
     for identity, records in identify(checks).items():
-        cells = [_cell(records[version]) if version in records else "absent" for version in versions]
-        alike = len(records) == len(versions) and len(set(map(summary.standing, records.values()))) == 1
-        (even if alike else uneven).append([identity.label(next(iter(records.values()))), *cells])
+        shown = [records.get(version) or stopped.get((identity.test, version)) for version in versions]
+        first = next(iter(records.values()))
+        alike = len({check and summary.standing(check) for check in shown}) == 1
+        (even if alike else uneven).append([identity.label(first), *map(_cell, shown)])
     header = ["Check", *(f"R {version}" if version else "No R" for version in versions)]
     return Table("Checks by R version", header, uneven + even)
 
 
-def _cell(check: Check) -> str:
+def _cell(check: Check | None) -> str:
+    if check is None:
+        return "absent"
     verdict, agreement = summary.standing(check).one, facts.agreement(check)
     return f"{verdict} ({agreement})" if agreement else verdict

@@ -1,12 +1,12 @@
 """Writing a report's four files."""
 
-import os
 import platform
 import subprocess
 from dataclasses import replace
 from importlib.metadata import distributions
 from pathlib import Path
 
+from parity.atomic import write_atomically
 from parity.errors import ParityError
 from parity.report.junit import render_junit
 from parity.report.markdown import render_markdown
@@ -36,7 +36,7 @@ def write_report(report: Report, folder: str | Path) -> None:
         for name in _RENDERERS:  # should writing stop half way, no earlier run's pass is left beside it
             (folder / name).unlink(missing_ok=True)
         for name, render in _RENDERERS.items():
-            _write_atomically(folder / name, render(trimmed))
+            write_atomically(folder / name, render(trimmed).encode())
     except OSError as error:
         raise ParityError(f"Cannot write the report to {folder}: {error.strerror}.") from None
 
@@ -47,15 +47,6 @@ def _with_few_plots(report: Report) -> Report:
     surplus = set([id(check) for group in plotted.values() for check in group][_MOST_PLOTS:])
     checks = [replace(check, plot=None) if id(check) in surplus else check for check in report.checks]
     return replace(report, checks=checks)
-
-
-def _write_atomically(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(text.encode())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _this_python() -> PythonInfo:

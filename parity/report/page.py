@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from parity.report import drawing, facts, summary
 from parity.report.record import Report
-from parity.report.text import clip, counted, one_line, printable
+from parity.report.text import clip, counted, first_few, one_line, printable
 
 _PAGE_BYTES = 9_500_000
 _OPEN_FAILURES = 3
@@ -53,5 +53,5 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(drawing=drawing, facts=facts, summary=summary, counted=counted)
-    templates.filters.update(one_line=one_line, clip=clip, share=drawing.share_of_digits)
+    templates.filters.update(one_line=one_line, clip=clip, first_few=first_few, share=drawing.share_of_digits)
     return templates

@@ -1,6 +1,6 @@
 """What a report holds. Plain data: these classes are also the layout of `report.json`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Verdict = Literal["agrees", "equivalent", "known", "differs", "error", "not run"]
@@ -169,6 +169,15 @@ class Report:
     coverage: list[Coverage] = field(default_factory=list)
     changes: list[Change] | None = None  # None without a baseline
     by_r_version: Table | None = None  # of merged runs on several versions
+
+    def add_r(self, new: RInfo) -> None:
+        """Add an R to those that answered. One that is there already only gains the packages loaded since."""
+        for r in self.r:
+            packages = new.packages | r.packages
+            if replace(r, packages=r.packages | new.packages) == replace(new, packages=packages):
+                r.packages = dict(sorted(packages.items()))
+                return
+        self.r.append(replace(new, packages=dict(sorted(new.packages.items()))))
 
     @property
     def exit_status(self) -> int:

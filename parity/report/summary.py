@@ -53,6 +53,11 @@ def standing(check: Check) -> Standing:
     return _STANDINGS["caught" if expected else check.verdict]
 
 
+def tone_of(cell: str) -> Tone | None:
+    """Of a table's cell that gives a verdict, as in "differs (2.0 digits, 8 needed)"."""
+    return next((each.tone for each in _STANDINGS.values() if cell.partition(" (")[0] == each.one), None)
+
+
 def by_standing(checks: Iterable[Check]) -> dict[Standing, list[Check]]:
     """The checks grouped, the worst group first."""
     groups: dict[Standing, list[Check]] = {each: [] for each in _STANDINGS.values()}

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from parity.report import facts, summary
 from parity.report.record import Check, Coverage, Report, Table
 from parity.report.summary import verdict_counts
-from parity.report.text import clip, for_stdout, one_line, printable
+from parity.report.text import clip, first_few, for_stdout, one_line, printable
 from parity.report.workflow_commands import defuse
 
 __all__ = ["print_report", "verdict_counts"]
@@ -31,8 +31,8 @@ def print_report(report: Report) -> None:
                 console.print(defuse(for_stdout(text)), style=style)
             console.print()
         headline = summary.headline(report)
-        console.print(headline.text, style=f"bold {_COLOURS[headline.tone]}", end=" ")
-        console.print(f"({verdict_counts(report.checks)})")
+        console.print(f"Checks: {verdict_counts(report.checks)}")
+        console.print(headline.text, style=f"bold {_COLOURS[headline.tone]}")
 
 
 def _paragraphs(report: Report, width: int | None) -> Iterator[list[Styled]]:
@@ -54,8 +54,12 @@ def _paragraphs(report: Report, width: int | None) -> Iterator[list[Styled]]:
         ]
         heading = f"Against the baseline: {summary.change_counts(report.changes)}"
         yield [(heading, "bold"), *((line, "") for line in lines), *_rest(len(report.changes) - _MOST_ROWS)]
-    yield from ([(_wrap(f"Notice: {notice}", width), "yellow")] for notice in report.notices)
-    yield from ([(_wrap(f"Problem: {problem}", width), "red")] for problem in summary.problems(report))
+    for word, texts, colour in [
+        ("Notice", report.notices, "yellow"),
+        ("Problem", summary.problems(report), "red"),
+    ]:
+        if texts:
+            yield [(_wrap(f"{word}: {text}", width), colour) for text in first_few(texts, _MOST_CHECKS)]
 
 
 def _checks(standing: summary.Standing, checks: list[Check], width: int | None) -> list[Styled]:

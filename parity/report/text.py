@@ -30,6 +30,11 @@ def one_line(text: str, most: int = 300) -> str:
     return " ".join(printable(clip(text, most)).split())
 
 
+def first_few(texts: list[str], most: int) -> list[str]:
+    rest = len(texts) - most
+    return [*texts[:most], f"{rest:,} more, in report.json."] if rest > 1 else texts
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -54,6 +54,18 @@ def test_a_loosened_tolerance_is_spelt_out_and_reaches_the_headline(make_check):
     assert headline(new).text == "Parity holds, with 1 change to review"
 
 
+def test_a_skipped_test_costs_its_checks_and_gives_them_back(make_check):
+    ran = Report("run", [make_check("a"), make_check("b")])
+    skipped = Report("run", [make_check("test_port", "not run", message="too slow")])
+    assert [(change.kind, change.detail) for change in find_changes(ran, skipped)] == [
+        ("no longer run", "too slow; was: agrees")
+    ] * 2
+    assert [change.kind for change in find_changes(skipped, ran)] == ["new check"] * 2
+    assert [change.kind for change in find_changes(skipped, Report("run"))] == ["vanished"]
+    stopping_late = Report("run", ran.checks + skipped.checks)
+    assert [change.kind for change in find_changes(ran, stopping_late)] == ["no longer run"]
+
+
 def test_a_shorter_loop_loses_checks(make_check):
     (change,) = find_changes(
         Report("run", [make_check(test="t")] * 3), Report("run", [make_check(test="t")] * 2)

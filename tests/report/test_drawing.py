@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parity.report.axes import Axis
-from parity.report.drawing import BOTTOM, LEFT, RIGHT, TOP, digit_columns, draw
+from parity.report.drawing import BOTTOM, RIGHT, TOP, digit_columns, draw
 from parity.report.record import Curve, Plot
 
 
@@ -17,6 +17,8 @@ from parity.report.record import Curve, Plot
         ([-0.3, 0.31], False, "-0.2 0 0.2"),
         ([1, 3], False, "1 2 3"),
         ([1e-16, 1e-1], True, "1e-15 1e-10 1e-5"),
+        ([1.1e-16, 9e-16], True, "1e-16 1e-15"),
+        ([0, 1e7], False, "0 2e6 4e6 6e6 8e6 1e7"),
         ([1, 1000], True, "1 10 100 1000"),
         ([1.0000001, 1.0000003], False, "1.0000001 1.00000015 1.0000002 1.00000025 1.0000003"),
     ],
@@ -32,7 +34,7 @@ def test_any_points_land_inside_the_frame_or_are_counted(points, log_x, log_y):
     drawn = draw(Plot("", "", "", [curve], log_x, log_y))
     pixels = [pixel for stroke in drawn.strokes for pixel in re.findall(r"M(\S+) ([^m]+)m", stroke.path)]
     assert len(pixels) + drawn.left_out == len(points)
-    assert all(LEFT <= float(x) <= RIGHT and TOP <= float(y) <= BOTTOM for x, y in pixels)
+    assert all(drawn.left <= float(x) <= RIGHT and TOP <= float(y) <= BOTTOM for x, y in pixels)
     for ticks in (drawn.x_ticks, drawn.y_ticks):
         assert len({label for _, label in ticks}) == len(ticks) <= 7
         assert bool(ticks) == bool(pixels)

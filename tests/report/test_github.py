@@ -74,6 +74,12 @@ def test_paths_start_at_the_repository(failure, step_summary, tmp_path, monkeypa
     assert "::error file=python/tests/test_port.py,line=7," in capsys.readouterr().out
 
 
+def test_a_test_that_died_is_annotated_at_its_line(make_check, step_summary, capsys):
+    died = make_check("test_port", "not run")
+    publish(Report("run", [died], problems=[f"{died.test} failed outside a check"]))
+    assert "::error file=tests/test_port.py,line=7," in capsys.readouterr().out
+
+
 def test_a_run_without_checks_is_annotated(step_summary, capsys):
     publish(Report("run"))
     assert capsys.readouterr().out == "\n::error title=parity::No check was made.\n"

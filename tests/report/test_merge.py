@@ -61,6 +61,12 @@ def test_versions_of_r_become_a_table(saved, make_check):
     assert combine(saved(merged), None) == merged
 
 
+def test_the_checks_of_a_test_skipped_on_one_version_show_as_not_run(saved, make_check):
+    skipped = Report("run", [make_check("test_port", "not run")], r=[RInfo("4.2.2")])
+    merged = combine(saved(skipped, Report("run", [make_check(digits=None)])), None)
+    assert ["tests/test_port.py::test_port: mean(x)", "not run", "agrees"] in merged.by_r_version.rows
+
+
 def test_a_run_has_no_changes_against_itself(saved, mixed_report):
     paths = saved(mixed_report)
     assert combine(paths, paths[0]).changes == []

@@ -33,7 +33,7 @@ def test_failures_and_gaps_are_printed_and_the_verdict_is_last(mixed_report, fai
         "a worker crashed",
     ]:
         assert expected in printed
-    assert printed.splitlines()[-1].startswith("Parity does not hold (1 differs, ")
+    assert printed.splitlines()[-1] == "Parity does not hold"
 
 
 def test_a_pipe_gets_whole_rows(capsys, monkeypatch):

@@ -1,0 +1,71 @@
+"""From a user's tests, through real R, to the files."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from parity.report.storage import read_report
+
+SUITE = """
+import pytest
+
+@pytest.mark.parametrize("n", [2, 10])
+def test_sum(r, n):
+    r("sum(sqrt(1:n))", n=n).check(sum(k ** 0.5 for k in range(1, n + 1)), rtol={rtol})
+
+def test_median(r):
+    r("median(x)", x=[1.5, 2.5, 9.0]).check({median})
+
+@pytest.mark.skipif({skip}, reason="too slow")
+def test_mad(r):
+    r("mad(x)", x=[1.0, 2.0, 3.0]).check(1.4826)
+"""
+
+
+def parity(*arguments):
+    return subprocess.run([sys.executable, "-m", "parity", *arguments], capture_output=True, text=True)
+
+
+@pytest.fixture
+def run_suite(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pyproject.toml").touch()
+
+    def run(folder, *options, **blanks):
+        (tmp_path / "test_port.py").write_text(SUITE.format(**blanks))
+        command = [sys.executable, "-B", "-m", "pytest", f"--parity-report={folder}", *options]
+        return subprocess.run(command, capture_output=True).returncode
+
+    return run
+
+
+def test_a_pull_request_against_its_baseline(run_suite, tmp_path):
+    assert run_suite("old", rtol=1e-12, median=2.5, skip=False) == 0
+    assert run_suite("new", rtol=1e-6, median=2.6, skip=True) == 1
+    assert parity("report", "new/report.json", "--baseline", "old/report.json", "-o", "both").returncode == 1
+    assert [(change.kind, change.subject) for change in read_report(tmp_path / "both").changes] == [
+        ("new failure", "test_port.py::test_median: median(x)"),
+        ("no longer run", "test_port.py::test_mad: mad(x)"),
+        ("loosened tolerance", "test_port.py::test_sum[2]: sum(sqrt(1:n))"),
+        ("loosened tolerance", "test_port.py::test_sum[10]: sum(sqrt(1:n))"),
+        ("lost digits", "test_port.py::test_median: median(x)"),
+    ]
+
+
+def test_workers_change_nothing_but_times(run_suite, tmp_path):
+    documents = []
+    for workers in ("0", "2"):
+        assert run_suite(workers, "-n", workers, rtol=1e-12, median=2.6, skip=True) == 1
+        documents.append(json.loads((tmp_path / workers / "report.json").read_bytes()))
+        assert len([check.pop("seconds") for check in documents[-1]["checks"]]) == 4
+    assert documents[0] == documents[1]
+
+
+@pytest.mark.parametrize("content", ["{", '{"format": 99}'])
+def test_a_bad_file_ends_in_one_line_and_status_2(tmp_path, content):
+    (tmp_path / "bad.json").write_text(content)
+    result = parity("report", tmp_path / "bad.json", "-o", tmp_path / "out")
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "bad.json" in result.stderr
