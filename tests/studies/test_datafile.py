@@ -235,6 +235,11 @@ def test_parquet_keeps_level_order_and_rounds_decimals_once(read):
     assert table["x"].dtype == x.dtype
 
 
+def test_an_option_that_cannot_apply_is_refused(read):
+    with pytest.raises(DataFileError, match="only to text and workbooks"):
+        read(EXPECTED.to_parquet(), missing=["2"])
+
+
 def test_an_rds_file_keeps_its_factors(r, tmp_path):
     path = str(tmp_path / "it's.rds")
     r("saveRDS(warpbreaks[-1, ], path)", path=path)

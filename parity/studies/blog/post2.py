@@ -17,6 +17,7 @@ from parity.studies.blog.plots import pictures
 
 _FORMULA = "lpsa ~ lcavol"
 _QUARTILES = (0, 0.25, 0.5, 0.75, 1)
+_PATH_ATOL = 1e-14  # the slope swings through zero, where it still has the rounding of values near 5
 _STOPS_EARLY = parity.Known("the post's loop ends once either coefficient is still")
 
 _R_DESCENT = "with(threshold_descent(x, y), list(counter = counter, intercept = theta[1], slope = theta[2]))"
@@ -35,7 +36,7 @@ def reproduce(r: parity.R, published: dict[str, Any]) -> Section:
     in_r, r_path = r(_R_DESCENT, x=line.x, y=line.y), r(_R_PATH)
 
     figures = check_figures("Post 2 descent", published["descent"], in_r, _figures(run), line.least_squares)
-    r_path.check(run.path, name="Post 2 descent: every iterate matches R", rtol=PARITY_RTOL)
+    r_path.check(run.path, name="Post 2 descent: every iterate matches R", rtol=PARITY_RTOL, atol=_PATH_ATOL)
     summary = _summary(r, line, published["lm"])
     answers = [
         line.check_answer("Post 2", "the post's descent", run.theta, rtol=CONVERGED_WITHIN),

@@ -10,7 +10,7 @@ import pyarrow as pa
 import parity
 from parity.errors import RError
 from parity.studies.datafile.grid import Grid, read_grid
-from parity.studies.datafile.request import HEADER_SEARCH_ROWS, DataFileError, Request
+from parity.studies.datafile.request import HEADER_SEARCH_ROWS, DataFileError, Reading, Request
 
 _LOAD_TABLES = """
 tables <- if (single) list(data = readRDS(path)) else local(mget(load(path), environment()), new.env())
@@ -60,9 +60,16 @@ def _text(cell: object, mark: str = ".") -> str:
     return text.replace(".", mark)
 
 
+def _refuse_text_options(reading: Reading) -> None:
+    """To pass over one of these would change the fit without a word."""
+    if reading.missing or reading.levels or reading.skip or reading.skip_footer:
+        raise DataFileError("--missing, --levels, --skip and --skip-footer apply only to text and workbooks")
+
+
 def read_parquet(content: bytes, request: Request) -> pd.DataFrame:
     import pyarrow.parquet as pq
 
+    _refuse_text_options(request.reading)
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
         schema = file.schema_arrow
@@ -81,6 +88,7 @@ def read_parquet(content: bytes, request: Request) -> pd.DataFrame:
 
 
 def read_r_file(path: Path, request: Request) -> pd.DataFrame:
+    _refuse_text_options(request.reading)
     with parity.R(mode="live") as r:
         try:
             found = r(_LOAD_TABLES, path=str(path.resolve()), single=path.suffix.lower() == ".rds").value
