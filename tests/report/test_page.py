@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from parity.report.page import render_page
+from parity.report.record import Report
 
 pytestmark = pytest.mark.browser
 
@@ -61,6 +62,13 @@ def test_search_looks_inside_checks_and_combines_with_the_filter(visit, mixed_re
     assert (shown(page), page.inner_text("#found")) == ([], "0 of 7 checks")
     page.fill("#search", "")
     assert shown(page) == ["sd(x)"]
+
+
+def test_search_reaches_the_end_of_a_long_list(visit, make_check):
+    page = visit(Report("run", [make_check(f"f({number})") for number in range(350)]))
+    page.fill("#search", "f(349)")
+    page.get_by_text("f(349)").click()
+    assert shown(page) == ["f(349)"]
 
 
 def test_a_failure_shows_its_values_hint_and_plot(visit, mixed_report):

@@ -12,11 +12,13 @@ function search() {
   for (const [row, text] of checks) {
     const match = words.every((word) => text.includes(word));
     row.classList.toggle("unmatched", !match);
-    if (match) groups.add(row.parentElement);
-    if (match && ["all", row.parentElement.id].includes(verdict)) matches++;
+    if (!match) continue;
+    const section = row.closest("section");
+    groups.add(section).add(row.parentElement);
+    if (verdict === "all" || verdict === section.id) matches++;
   }
-  for (const section of document.querySelectorAll("main > section")) {
-    section.classList.toggle("unmatched", words.length > 0 && !groups.has(section));
+  for (const group of document.querySelectorAll("main > section, .batch")) {
+    group.classList.toggle("unmatched", words.length > 0 && !groups.has(group));
   }
   found.value = words.length ? `${matches} of ${checks.length} checks` : "";
 }
