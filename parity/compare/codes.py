@@ -17,6 +17,14 @@ _FIRM_DIGITS = 6  # those that rounding will seldom change
 
 def joint_codes(first: Array, second: Array) -> Positions:
     """The codes of `first`, then of `second`. Elements share one where they would be the same label."""
+    alike = first.kind == second.kind and first.data.dtype == second.data.dtype
+    if (
+        alike
+        and isinstance(first.data, np.ndarray)
+        and first.kind in ("integer", "logical", "time", "duration")
+    ):
+        pooled = pd.factorize(np.concatenate([first.data, second.data]))[0] + 1
+        return np.where(np.concatenate([first.absent(), second.absent()]), 0, pooled)
     codes: list[Positions] = []
     labels: list[Any] = []
     as_they_are = first.kind == second.kind == "text" or (is_whole(first) and is_whole(second))

@@ -38,6 +38,11 @@ class Comparison:
     def ok(self) -> bool:
         return self.verdict in ("agrees", "equivalent", "known")
 
+    @property
+    def standing(self) -> tuple[int, float]:
+        """Sorts comparisons worst first."""
+        return list(VERDICT_WORDS).index(self.verdict), math.inf if self.digits is None else self.digits
+
     def __bool__(self) -> bool:
         return self.ok
 
@@ -85,7 +90,7 @@ class Comparison:
         if self.digits is None or self.needed is None:
             return ""
         if self.ok and self.digits >= ALL_DIGITS:
-            return "" if self.differences else " (exactly)"
+            return "" if self.differences or any(self.atol.values()) else " (exactly)"
         if not self.ok and (self.digits >= self.needed or all(d.relative is None for d in self.differences)):
             return ""
         if self.needed >= ALL_DIGITS:

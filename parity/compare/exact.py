@@ -1,5 +1,6 @@
 """Where two arrays differ, for the kinds that have no relative error."""
 
+import datetime
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from parity.compare.scope import Scope
 from parity.compare.spelling import label_text
 
 _NOWHERE = np.zeros(1, bool)
+_LONG = 1000
 
 
 def unequal(reference: Array, value: Array, scope: Scope) -> Mask:
@@ -45,6 +47,18 @@ def microseconds_apart(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
         if np.datetime_data(side.dtype)[0] == "ns":
             apart = np.round(apart + sign * (side.view(np.int64) - coarse.view(np.int64) * 1000) / 1000, 3)
     return apart
+
+
+def same_objects(reference: Array, value: Array) -> bool:
+    """A quick yes for long columns of text or dates, which are slow to convert and equal nothing else."""
+    if reference.kind != value.kind or reference.listed or reference.data.size < _LONG:
+        return False
+    if not set(map(type, reference.data.flat)) <= {str, datetime.date, type(None)}:
+        return False
+    try:
+        return bool((reference.data == value.data).all())
+    except (TypeError, ValueError):  # pd.NA or an array, which are neither true nor false
+        return False
 
 
 def _identical(reference: Array, value: Array) -> bool:

@@ -50,7 +50,7 @@ def compare_leaves(
         tally.differing += found.differing
         if fails := tally.differ(scope, differences, found.largest):
             tally.keep(Clue("values", reference, value, scope, places=[at for _, at in found.worst]))
-    if numeric:
+    if numeric and found.largest >= 0:
         tally.measured(found.largest, found.allowed, fails)
 
 

@@ -26,7 +26,7 @@ class Measure:
     """The errors are relative. They are infinite against a zero, and where only one side is finite."""
 
     allowed: float  # of the value with the largest error
-    largest: float = 0.0  # among those that differ, if any do
+    largest: float = -1.0  # among those that differ, if any do; -1 if there were only true zeros
     differing: int = 0
     worst: list[tuple[float, tuple[int, ...]]] = field(default_factory=list)  # errors and their places
 
@@ -36,13 +36,14 @@ def measure(reference: Array, value: Array, scope: Scope) -> Measure:
     result = Measure(0.0 if exact and not scope.atol else scope.rtol)
     both_integers = reference.kind == value.kind == "integer"
     plain = reference.kind == value.kind == "number" and reference.integers is None and value.integers is None
-    enough = scope.rtol * _SURELY if plain and not scope.atol else 0.0
+    enough = scope.rtol * _SURELY if plain else 0.0
     for index in _blocks(reference.data):
         if both_integers:
             largest = 0.0 if _same_integers(reference, value, index) else math.inf
         else:
             largest = _largest_error(block(reference, index), block(value, index), scope.rules.strict_na)
-        if largest > enough:
+        # Under an atol, what is allowed depends on which value is the worst
+        if largest > enough or (scope.atol and largest > result.largest):
             _judge_block(result, reference, value, index, scope)
         elif not result.differing:
             result.largest = max(result.largest, largest)
@@ -119,12 +120,13 @@ def _judge_block(result: Measure, reference: Array, value: Array, index: Index, 
     elif result.differing:
         return
     else:
-        errors[~finite | (size <= scope.atol)] = 0.0  # a true zero has no digits to agree in
+        errors[gap == 0] = 0.0
+        errors[~finite | ((size <= scope.atol) & (gap > 0))] = -1.0  # a true zero has no digits to agree in
     at = int(errors.argmax())
     if errors.flat[at] > result.largest or differing == result.differing > 0:
         result.largest = float(errors.flat[at])
         scale = float(size.flat[at])
-        result.allowed = float(allowed.flat[at]) / scale if 0 < scale < math.inf else result.allowed
+        result.allowed = float(allowed.flat[at]) / scale if scope.atol < scale < math.inf else result.allowed
 
 
 def _integer_against_whole(reference: Array, value: Array, index: Index, a: Any, b: Any) -> Any:

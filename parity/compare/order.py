@@ -1,5 +1,6 @@
 """`up_to="order"`: the elements of a vector or list, or whole rows, paired by what they hold."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,6 @@ from parity.compare.nodes import NUMERIC, Array, Grid, Positions, columns_of
 from parity.compare.numbers import block, r_na
 from parity.compare.scope import Scope
 
-_LOW_BITS = 1 << 11  # what a double loses of a 64-bit integer
-
 
 def without_row_numbers(reference: Grid, value: Grid) -> tuple[Grid, Grid]:
     """The row numbers that a sort leaves behind say nothing where order is free."""
@@ -26,31 +25,40 @@ def without_row_numbers(reference: Grid, value: Grid) -> tuple[Grid, Grid]:
 def best_order(reference: Grid, value: Grid, scope: Scope) -> Positions:
     """The order of Python's rows that matches R's, if one does. Both sides are sorted alike to find it."""
     size = reference.shape[0]
+    order, ranks = np.arange(size), np.zeros(2 * size, np.intp)
+    for key in _sort_keys(reference, value, scope) if size > 1 else ():
+        ranks = np.unique(ranks * (key.max() + 1) + key, return_inverse=True)[1]
+        if np.bincount(ranks[:size]).max() == np.bincount(ranks[size:]).max() == 1:
+            break
+    order[np.argsort(ranks[:size], kind="stable")] = np.argsort(ranks[size:], kind="stable")
+    return order
+
+
+def _sort_keys(reference: Grid, value: Grid, scope: Scope) -> Iterator[Positions]:
+    """Ranks of R's rows and then Python's: by the exact columns, by the others roughly, and by those finely."""
     names = reference.axes[1].names() if len(reference.axes) == 2 else []
-    exact, close, fine = [], [], []
+    numeric = []
     for at, (a, b) in enumerate(zip(_vectors(reference), _vectors(value), strict=True)):
         inner = scope.enter([names[at]]) if names else scope
         if "labels" in inner.up_to:
             continue
         if a.kind not in NUMERIC or b.kind not in NUMERIC:
-            exact.append(joint_codes(a, b))
-            continue
-        if "index_base" in inner.up_to:
-            b = count_from_one(a, b, scope.up_to_aimed or inner.up_to_aimed) or b
-        pooled = np.concatenate([block(a), block(b)])
-        pooled = np.abs(pooled) if "sign" in inner.up_to else pooled
-        for part in (pooled.real, pooled.imag) if pooled.dtype.kind == "c" else (pooled,):
-            close.append(_tolerant_ranks(part, np.abs(pooled), inner))
-            fine.append(part)
-        if a.kind == b.kind == "integer":
-            low = [np.where(side.absent(), 0, side.data.astype(object) % _LOW_BITS) for side in (a, b)]
-            fine.append(np.concatenate(low).astype(np.int64))
-        if scope.rules.strict_na:
-            exact.append(r_na(pooled).astype(np.intp))
-    order = np.arange(size)
-    if keys := [*exact, *close, *fine][::-1]:
-        order[np.lexsort([key[:size] for key in keys])] = np.lexsort([key[size:] for key in keys])
-    return order
+            yield joint_codes(a, b)
+        elif "index_base" in inner.up_to:
+            numeric.append((a, count_from_one(a, b, scope.up_to_aimed or inner.up_to_aimed) or b, inner))
+        else:
+            numeric.append((a, b, inner))
+    for rough in (True, False):
+        for a, b, inner in numeric:
+            pooled = np.concatenate([block(a), block(b)])
+            pooled = np.abs(pooled) if "sign" in inner.up_to else pooled
+            if rough and scope.rules.strict_na:
+                yield r_na(pooled).astype(np.intp)
+            ties = inner.atol + inner.rtol * np.nan_to_num(np.abs(pooled), posinf=0.0) if rough else None
+            for part in (pooled.real, pooled.imag) if pooled.dtype.kind == "c" else (pooled,):
+                yield _ranks(part, ties)
+            if not rough and a.kind == b.kind == "integer":  # beyond what a double can tell apart
+                yield joint_codes(a, b)
 
 
 def _vectors(grid: Grid) -> list[Array]:
@@ -60,11 +68,11 @@ def _vectors(grid: Grid) -> list[Array]:
     return [tighten(without_levels(column)) for column in columns_of(grid)]
 
 
-def _tolerant_ranks(values: NDArray[Any], sizes: NDArray[Any], scope: Scope) -> Positions:
-    """Ranks that tie within the tolerance, so that rounding in one column cannot overrule the next."""
+def _ranks(values: NDArray[Any], ties: NDArray[Any] | None) -> Positions:
+    """Values closer than `ties` share a rank, so that rounding in one column cannot overrule the next."""
     order = np.argsort(values)
     ordered = values[order]
-    steps = np.diff(ordered) > scope.atol + scope.rtol * np.nan_to_num(sizes[order][1:], posinf=0.0)
+    steps = np.diff(ordered) > (0.0 if ties is None else ties[order][1:])
     steps |= np.isnan(ordered[1:]) & ~np.isnan(ordered[:-1])
     ranks = np.zeros(len(values), np.intp)
     ranks[order[1:]] = np.cumsum(steps)

@@ -29,7 +29,8 @@ def to_r_names(names: Sequence[str], r_names: Sequence[str]) -> list[str]:
 
 def _term(name: str, python: bool) -> tuple[str, ...]:
     """The parts of an interaction, in any order."""
-    return tuple(sorted(_part(part, python) for part in _split(name, ":")))
+    parts = (_part(part, python) for part in _split(name, ":"))
+    return tuple(sorted(":".join(parts).split(":")))  # R's name does not show which colons are a level's
 
 
 def _part(part: str, python: bool) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from parity.compare.cells import from_numpy, tighten
+from parity.compare.cells import from_numpy, is_scalar, tighten
 from parity.compare.labels import pair_labels
 from parity.compare.nodes import KIND_WORDS, Array, Axis, Grid, Node, Opaque, Sparse, Table, element, mixed
 from parity.compare.normalise import normalise
@@ -49,6 +49,8 @@ def stacked(rows: Grid) -> Grid:
     if not isinstance(rows, Array) or not _is_list(rows) or rows.axes[0].labels is not None:
         return rows
     items = rows.data.tolist()
+    if all(map(is_scalar, items)):
+        return rows
     if all(isinstance(row, Mapping) and row.keys() == items[0].keys() for row in items):
         columns = [mixed([row[name] for row in items]) for name in items[0]]
         return Table(columns, (Axis(len(items)), Axis(len(columns), list(items[0]))))

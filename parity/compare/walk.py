@@ -7,6 +7,7 @@ import pandas as pd
 
 from parity.compare.align import align, taken
 from parity.compare.cells import tighten
+from parity.compare.exact import same_objects
 from parity.compare.keys import join, with_key_columns
 from parity.compare.labels import both_labelled
 from parity.compare.leaves import compare_leaves
@@ -65,6 +66,9 @@ def _aligned(reference: Grid, value: Grid, scope: Scope, tally: Tally, axis: int
     """Compares two grids of one shape. Rules may still name entries along `axis` and those before it."""
     nested = False
     if isinstance(reference, Array) and isinstance(value, Array) and "mixed" in (reference.kind, value.kind):
+        if not scope.up_to and same_objects(reference, value):
+            tally.count(reference.data.size)
+            return
         reference, value = _as_vectors(reference, value)
         nested = "mixed" in (reference.kind, value.kind)
     if "order" in scope.up_to:

@@ -65,7 +65,7 @@ def drew_here(clue: Clue, setting: Setting) -> str | None:
 def own_generator(clue: Clue, setting: Setting) -> str | None:
     numbers = Numbers.of(clue)
     near = numbers and np.allclose(numbers.py, numbers.r, rtol=1e-5, atol=1e-12, equal_nan=True)
-    if not setting.context.used_random or near:
+    if near or not (setting.context.used_random or setting.mentions(r"set\.seed")):
         return None
     return (
         "R used its random number generator, and numpy's gives other numbers from the same seed. "

@@ -79,7 +79,9 @@ def other_order(clue: Clue, setting: Setting) -> str | None:
     if not (found := _values(clue, distinct=2)) or found[0].shape != found[1].shape or found[0].ndim > 1:
         return None
     r, py, same = found
-    rule = rule_for(clue, "up_to", '"order"')
+    rule = (
+        "a key" if clue.reference.fixed else rule_for(clue, "up_to", '"order"')
+    )  # a column is not sorted alone
     if len(r) > 2 and same(r, py[::-1]):
         return f"The same values in reverse order: reverse {setting.py}'s, or declare {rule}."
     ours, theirs = np.sort(r), np.sort(py)

@@ -86,17 +86,17 @@ def degrees_of_freedom(numbers: Numbers, setting: Setting) -> str | None:
 def _divisors(ratio: float, numbers: Numbers, setting: Setting) -> list[tuple[int, int, bool]]:
     """Each n, degrees of freedom lost, and whether under a root, that may give this ratio below 1."""
     found = []
+    untypical = min(significant_digits(ratio), significant_digits(1 / ratio)) > 6 and numbers.telling()
     for root in (True, False):
         share = 1 - (ratio**2 if root else ratio)
         for n in setting.sizes:
             lost = round(n * share)
-            rich = significant_digits(ratio) > 4 and numbers.telling()
-            if 0 < lost < n and (lost == 1 or (lost <= _MOST_PARAMETERS and rich)):
+            if lost == 1 or (1 < lost <= min(_MOST_PARAMETERS, n - 2) and numbers.telling() and ratio > 0.51):
                 found.append((n, lost, root))
         # With no such input, only a ratio that nobody would type is evidence of n
         n = round(1 / share) if share > 1 / _LARGEST_GUESS else 0
         exact = n > 2 and abs(n * share - 1) < 1e-9 and n <= max(setting.sizes, default=n)
-        if exact and min(significant_digits(ratio), significant_digits(1 / ratio)) > 6 and numbers.telling():
+        if exact and untypical:
             found.append((n, 1, root))
     return sorted(found, key=lambda divisor: (divisor[0] not in setting.sizes, divisor[1]))
 

@@ -1,0 +1,143 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from parity import RList, RuleError, compare
+from parity.values.types import R_CLASS
+
+
+def named(labels, values=None, r_class=None):
+    series = pd.Series(np.arange(len(labels)) + 0.5 if values is None else values, labels)
+    series.attrs = {R_CLASS: r_class} if r_class else {}
+    return series
+
+
+def test_labels_align_and_a_side_without_them_goes_by_position():
+    ours = named(["a", "b", "c"])
+    assert compare(ours, ours[::-1])
+    assert compare(ours, dict(ours[::-1]))
+    assert compare(ours, ours.reset_index(drop=True))
+    assert compare(ours.to_numpy(), ours)
+    assert not compare(ours, ours[::-1].to_numpy())
+
+
+def test_a_missing_or_extra_label_is_named_and_the_rest_are_compared():
+    result = compare(named(["a", "b", "c"]), named(["a", "z", "c"], [0.5, 1.5, 9]))
+    assert [(d.where, d.problem) for d in result.differences] == [
+        ("", 'only R has the label "b"'),
+        ("", 'only Python has the label "z"'),
+        ('["c"]', ""),
+    ]
+
+
+def test_repeated_and_blank_names_pair_in_their_order():
+    ours = RList([1, "x", 3], ["a", "", "a"])
+    assert compare(ours, RList(["x", 1, 3], [None, "a", "a"]))
+    assert not compare(ours, RList([3, "x", 1], ["a", "", "a"]))
+    assert not compare(named(["a", "a"], [1, 1]), {"a": 1})
+
+
+def test_row_numbers_left_by_a_filter_are_the_same_labels():
+    assert compare(named(["1", "2", "4"]), named([0, 1, 3])[::-1])
+    assert not compare(named(["1", "2", "4"]), named([0, 2, 3]))
+    assert not compare(named(["1", "2", "4"]), named(pd.Index([0, 1, 3], name="id")))
+    frame = named([0, 1, 3]).to_frame("x")
+    assert compare(frame, frame[::-1])
+    assert compare(frame, frame.set_axis(pd.Index([1, 2, 4], name="id")))
+    assert not compare(frame, frame.set_axis([1, 2, 4]))
+    assert not compare(frame, frame.set_axis(pd.Index([0, 1, 2])))
+
+
+def test_the_values_that_a_table_counts_are_not_row_numbers():
+    table = named(["1", "2", "3"], [3, 2, 1], "table")
+    values = pd.Series([1, 1, 1, 2, 2, 3])
+    for count in (
+        pd.Series.value_counts,
+        lambda v: v.value_counts().sort_index(),
+        lambda v: v.groupby(v).size(),
+    ):
+        assert compare(table, count(values))
+        assert not compare(table, count(values - 1))
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (["FALSE", "TRUE"], [False, True]),
+        (["0.3", "2"], [0.1 + 0.2, 2.0]),
+        (["1e+05", "1e-04"], [100_000, 0.0001]),
+        (["a", None], ["a", np.nan]),
+        (["2024-01-01", "2024-02-01"], pd.to_datetime(["2024-01-01", "2024-02-01"])),
+        (["(0,1.5]", "(1.5,3]"], pd.IntervalIndex.from_breaks([0, 1.5, 3])),
+        (["a", "b"], pd.CategoricalIndex(["a", "b"])),
+        (pd.period_range("2024-01", periods=2, freq="M"), pd.date_range("2024-01", periods=2, freq="ME")),
+        (pd.period_range("2024Q1", periods=2, freq="Q"), pd.date_range("2024-01", periods=2, freq="QS")),
+        ([1990.0, 1991.0], [1990, 1991]),
+    ],
+)
+def test_labels_match_as_r_spells_them(ours, theirs):
+    assert compare(named(ours, r_class="table"), named(theirs)[::-1])
+    assert not compare(named(ours, r_class="table"), named(theirs[::-1]))
+
+
+@pytest.mark.parametrize(
+    "rename",
+    [
+        {"p_value": "p.value"},
+        {"p.value": "p_value"},
+        lambda name: name.replace("_", "."),
+        [{}, {"p_value": "p.value"}],
+    ],
+)
+def test_rename_gives_python_rs_names(rename):
+    assert compare({"p.value": 0.1, "a_b": 1}, {"p_value": 0.1, "a_b": 1}, rename=rename)
+    assert not compare({"p.value": 0.1}, {"p_value": 0.2}, rename=rename)
+    assert compare({"p.value": 0.1}, {"p_value": 0.2}, rename=rename, rtol={"p_value": 1})
+
+
+def test_rename_can_swap_and_cannot_merge():
+    assert compare({"a": 1, "b": 2}, {"a": 2, "b": 1}, rename={"a": "b", "b": "a"})
+    assert not compare({"a": 1, "b": 2}, {"a": 1, "b": 2}, rename={"a": "b", "b": "a"})
+    with pytest.raises(RuleError, match="both 'a' and 'A'"):
+        compare({"a": 1}, {"a": 1, "A": 1}, rename=str.lower)
+    with pytest.raises(RuleError, match="failed on 'a'"):
+        compare({"a": 1}, {"a": 1}, rename=int)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("(Intercept)", "Intercept"),
+        ("(Intercept)", "const"),
+        ("factor(cyl)6", "C(cyl)[T.6]"),
+        ("as.factor(cyl)6", "C(cyl)[T.6.0]"),
+        ("cyl6", "C(cyl)[T.6]"),
+        ("cyl4", "C(cyl)[4]"),
+        ("groupa:b", "group[T.a:b]"),
+        ("amTRUE", "am[T.True]"),
+        ("I(x > 1)TRUE", "I(x > 1)[T.True]"),
+        ("wt:factor(cyl)8", "C(cyl)[T.8]:wt"),
+        ("age(0,10]", "age[T.(0, 10]]"),
+        ('relevel(g, ref = "b")a', "C(g, Treatment(reference='b'))[T.a]"),
+        ("g2", "C(g, levels=[1, 2])[T.2]"),
+        ("log(hp)", "np.log(hp)"),
+        ("I(wt^2)", "I(wt ** 2)"),
+        ("I(wt^3)", "np.power(wt, 3)"),
+        ("`miles per gallon`", "Q('miles per gallon')"),
+        ("Sepal.Length", "Sepal_Length"),
+        ("dose.L", "C(dose, Poly).Linear"),
+        ("poly(x, 2)1", "poly(x, 2)[1]"),
+        ("bs(x, df = 4)1", "bs(x, df=4)[0]"),
+        ("Residuals", "Residual"),
+    ],
+)
+def test_patsy_names(ours, theirs):
+    assert compare(named(["z", ours]), named(["z", theirs])[::-1], rename="patsy")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [("cyl6", "C(cyl)[T.8]"), ("log(x)", "np.log10(x)"), ("a:b", "a"), ("I(x^2)", "I(x ** 3)")],
+)
+def test_patsy_keeps_other_terms_apart(ours, theirs):
+    assert not compare(named(["z", ours]), named(["z", theirs]), rename="patsy")
