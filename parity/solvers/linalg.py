@@ -1,5 +1,7 @@
 """The linear algebra that the solvers share."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
@@ -15,12 +17,30 @@ def triangular_factor(X: Floats, y: Floats) -> Floats:
 
     R'R = [X y]'[X y], so R stands in for the data in any least-squares sum. Its diagonal may be negative.
     """
-    rows, width = len(X), X.shape[1] + 1
-    factor = np.zeros((width, width), order="F")
-    for start in range(0, rows, _BLOCK_ROWS):
-        stop = min(start + _BLOCK_ROWS, rows)
-        block = np.empty((stop - start, width), order="F")
-        block[:, :-1] = X[start:stop]
-        block[:, -1] = y[start:stop]
-        factor = lapack.dtpqrt(0, min(_PANEL_COLUMNS, width), factor, block, overwrite_a=1, overwrite_b=1)[0]
+    return factor_columns([*X.T, y])
+
+
+def factor_columns(columns: Sequence[Floats], row_scale: Floats | None = None) -> Floats:
+    """The triangular factor of the matrix that has these columns, with each row multiplied by its scale."""
+    factor = np.zeros((len(columns), len(columns)), order="F")
+    for rows, block in row_blocks(columns, _BLOCK_ROWS):
+        if row_scale is not None:
+            block *= row_scale[rows]
+        factor = absorb_rows(factor, block.T)
     return factor
+
+
+def row_blocks(columns: Sequence[Floats], size: int) -> Iterator[tuple[slice, Floats]]:
+    """Each run of `size` rows, and a copy of it in which `block[j]` is part of column j."""
+    for start in range(0, len(columns[0]), size):
+        rows = slice(start, start + size)
+        yield (
+            rows,
+            np.concatenate([column[rows] for column in columns], dtype=float).reshape(len(columns), -1),
+        )
+
+
+def absorb_rows(factor: Floats, rows: Floats) -> Floats:
+    """The triangular factor of `factor` stacked on `rows`. Both may be overwritten."""
+    panel = min(_PANEL_COLUMNS, len(factor))
+    return np.asarray(lapack.dtpqrt(0, panel, factor, rows, overwrite_a=1, overwrite_b=1)[0])

@@ -1,0 +1,1 @@
+"""R's model formulas: text -> syntax tree -> terms -> variables -> design matrix."""

@@ -1,0 +1,119 @@
+"""Weighted least squares with R's rule for dependent columns, refined where rounding would cost digits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+from scipy.linalg import blas, lapack
+
+from parity.solvers.double_double import residuals_and_gradient
+from parity.solvers.errors import ModelError
+from parity.solvers.linalg import Floats, absorb_rows, factor_columns
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+_WANTED_ERROR = 1e-13
+_SMALL_CELLS = 100_000  # up to here a refinement takes milliseconds, so every coefficient gets its digits
+_MAX_REFINEMENTS = 8
+_ROUNDING_LEVEL = 1e-13  # a remainder below this share of what it was computed from is only rounding
+_SIGNAL_P_VALUE = 0.05
+_SAFE_NORMS = (1e-140, 1e140)  # their squares and products stay within a double's range
+
+
+@dataclass(frozen=True)
+class Solution:
+    kept: list[int]  # the columns that are not aliased; the next four fields cover only these
+    coefficients: Floats
+    factor: Floats  # R of the weighted columns
+    inverse: Floats  # of that factor
+    norms: Floats
+    residuals: Floats  # unweighted, for every row
+    response_norm: float
+    aliases: dict[int, Floats]  # each dropped column as a combination of the kept ones
+    lost_signal: list[int]  # dropped columns that would have improved the fit
+
+    def sensitivity(self, residual_norm: float) -> Floats:
+        """To first order, the most that each coefficient moves per unit of relative error in the columns."""
+        covariance = self.inverse @ self.inverse.T
+        return np.asarray(
+            np.sqrt(covariance.diagonal()) * self.magnitude
+            + residual_norm * (np.abs(covariance) @ self.norms)
+        )
+
+    @property
+    def magnitude(self) -> float:
+        """The size of the terms of y - Xb before they cancel."""
+        return self.response_norm + float(np.abs(self.coefficients) @ self.norms)
+
+
+def solve(columns: Sequence[Floats], y: Floats, weights: Floats | None, rows: int, tol: float) -> Solution:
+    """`rows` counts those with a weight above zero."""
+    with np.errstate(all="ignore"):
+        whole = factor_columns([*columns, y], None if weights is None else np.sqrt(weights))
+        norms = np.hypot.reduce(whole, axis=0, initial=0.0)
+    if not all(norm == 0 or _SAFE_NORMS[0] < norm < _SAFE_NORMS[1] for norm in norms.tolist()):
+        raise ModelError("A column is beyond 1e140 or wholly below 1e-140 in size. Rescale it.")
+    reduced, kept = _drop_dependent(whole, norms, rows, tol)
+    dropped = sorted(set(range(len(columns))) - set(kept))
+    top = reduced[kept]
+    factor = top[:, kept]
+    inverse = lapack.dtrtri(factor)[0] if kept else factor
+    coefficients = lapack.dtrtrs(factor, top[:, -1])[0] if kept else np.zeros(0)
+    aliases = {j: inverse @ top[:, j] for j in dropped}
+    lost = [j for j in dropped if _carries_signal(whole, norms, kept, j, aliases[j], rows)]
+    solution = Solution(kept, coefficients, factor, inverse, norms[kept], y.copy(), norms[-1], aliases, lost)
+    if kept:
+        _refine(solution, [columns[j] for j in kept], y, weights, abs(reduced[-1, -1]))
+    return solution
+
+
+def _drop_dependent(whole: Floats, norms: Floats, rows: int, tol: float) -> tuple[Floats, list[int]]:
+    """From left to right, drop each column that the kept ones explain to within `tol` of its length."""
+    factor, kept = whole.copy(), list[int]()
+    for j in range(len(factor) - 1):
+        if len(kept) < rows and factor[j, j] != 0 and abs(factor[j, j]) >= tol * norms[j]:
+            kept.append(j)
+        else:  # hand the later columns' share of this direction back to them
+            later = slice(j + 1, None)
+            factor[later, later] = absorb_rows(factor[later, later], factor[j : j + 1, later].copy())
+    return factor, kept
+
+
+def _carries_signal(whole: Floats, norms: Floats, kept: list[int], j: int, alias: Floats, rows: int) -> bool:
+    """Whether column j is more than rounding away from the kept ones, and an F test would keep it."""
+    spare_rows = rows - len(kept) - 1
+    remainder = np.linalg.norm(whole[:, j] - whole[:, kept] @ alias)
+    if spare_rows < 1 or remainder <= _ROUNDING_LEVEL * (norms[j] + np.abs(alias) @ norms[kept]):
+        return False
+    explained, left = np.abs(np.linalg.qr(whole[:, [*kept, j, -1]], mode="r")[-2:, -1])
+    critical = special.stdtrit(spare_rows, 1 - _SIGNAL_P_VALUE / 2)
+    return bool(explained > max(critical * left / np.sqrt(spare_rows), _ROUNDING_LEVEL * norms[-1]))
+
+
+def _refine(
+    solution: Solution, columns: list[Floats], y: Floats, weights: Floats | None, residual_norm: float
+) -> None:
+    """Fill in the residuals, and correct the coefficients by (X'WX)^-1 X'Wr, all in place."""
+    coefficients, residuals, inverse = solution.coefficients, solution.residuals, solution.inverse
+    sizes = np.abs(coefficients)
+    if len(y) * len(columns) > _SMALL_CELLS:  # judge a coefficient near zero beside the whole fit
+        sizes = solution.magnitude / solution.norms
+    wanted = _WANTED_ERROR * sizes
+    exact_fit = EPSILON * solution.magnitude > _WANTED_ERROR * residual_norm
+    if not exact_fit and (EPSILON * solution.sensitivity(residual_norm) <= wanted).all():
+        _subtract(residuals, columns, coefficients)
+        return
+    for _ in range(_MAX_REFINEMENTS):
+        residuals[:], gradient = residuals_and_gradient(columns, y, coefficients, weights)
+        step = inverse @ (gradient @ inverse)
+        coefficients += step
+        # A step is itself as inexact as the problem is ill-conditioned, so a small one ends the matter.
+        if (np.abs(step) * solution.norms).max() <= 1e3 * EPSILON * solution.magnitude:
+            break
+    _subtract(residuals, columns, step)
+
+
+def _subtract(target: Floats, columns: Sequence[Floats], multiples: Floats) -> None:
+    for column, multiple in zip(columns, multiples.tolist(), strict=True):
+        blas.daxpy(column, target, a=-multiple)

@@ -1,0 +1,79 @@
+"""Numbers, named vectors and tables laid out as R prints them."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+
+LINE_WIDTH = 80
+
+
+def format_numbers(values: Sequence[float], digits: int) -> list[str]:
+    """One layout for all: the narrower of fixed and scientific that shows each to `digits` digits."""
+    shapes = [_shape(value, digits) for value in values if math.isfinite(value)] or [(False, 0, 1)]
+    decimals = max(0, *(count - power - 1 for _, power, count in shapes))
+    mantissa = max(count for _, _, count in shapes) - 1
+    fixed_width = (
+        max(negative + max(power + 1, 1) for negative, power, _ in shapes) + decimals + (decimals > 0)
+    )
+    scientific_width = (
+        any(negative for negative, _, _ in shapes)
+        + (mantissa + 1 + (mantissa > 0))
+        + (5 if any(abs(power) >= 100 for _, power, _ in shapes) else 4)
+    )
+    layout = f".{decimals}f" if fixed_width <= scientific_width else f".{mantissa}e"
+    texts = [spell(value, layout) for value in values]
+    width = max([min(fixed_width, scientific_width), *map(len, texts)])
+    return [text.rjust(width) for text in texts]
+
+
+def format_number(value: float, digits: int) -> str:
+    return format_numbers([value], digits)[0].lstrip()
+
+
+def spell(value: float, layout: str) -> str:
+    if math.isfinite(value):
+        return format(value + 0.0, layout)  # adding zero takes the sign off -0.0
+    return "NaN" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
+
+
+def _shape(value: float, digits: int) -> tuple[bool, int, int]:
+    """Once rounded to `digits`: whether it is negative, its power of ten, and the digits that it needs."""
+    mantissa, _, power = format(abs(value), f".{digits - 1}e").partition("e")
+    return value < 0, int(power), max(1, len(mantissa.rstrip("0")) - 1)
+
+
+def named_vector(names: Sequence[str], cells: Sequence[str]) -> list[str]:
+    """Lines of names over their values."""
+    width = max(map(_width, [*names, *cells]))
+    per_line = max(1, LINE_WIDTH // (width + 1))
+    return [
+        "".join(_padding(text, width) + text + " " for text in texts[start : start + per_line])
+        for start in range(0, len(names), per_line)
+        for texts in (names, cells)
+    ]
+
+
+def table(row_names: Sequence[str], columns: Sequence[Sequence[str]]) -> list[str]:
+    """Each column starts with its heading. Those that do not fit the line continue below."""
+    margin = max(map(_width, row_names))
+    labels = [name + _padding(name, margin) for name in ["", *row_names]]
+    panels: list[list[list[str]]] = []
+    used = LINE_WIDTH
+    for column in columns:
+        width = max(map(len, column)) + 1
+        if used + width >= LINE_WIDTH:
+            panels.append([labels])
+            used = margin
+        panels[-1].append([cell.rjust(width) for cell in column])
+        used += width
+    return ["".join(row) for panel in panels for row in zip(*panel, strict=True)]
+
+
+def _padding(text: str, width: int) -> str:
+    return " " * (width - _width(text))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
