@@ -84,10 +84,12 @@ def _report_unpaired(
         unmatched.append(names)
     for side_name, names in zip(tally.sides, unmatched, strict=True):
         if names:
-            plural = "s" * (len(names) > 1)
-            tally.problem(scope, f"only {side_name} has the {noun}{plural} {listed(names[:5], len(names))}")
+            what = f"{noun}{'s' * (len(names) > 1)} {listed(names[:5], len(names))}"
+            subset = record and not unmatched[1] and len(pairing.reference)
+            advice = " (partial=True compares just the rest)" if subset else ""
+            tally.problem(scope, f"only {side_name} has the {what}{advice}")
     if any(unmatched) and scope.known is None:
         ours = reference.axes[axis].take(pairing.only_reference[:_MANY]).names() if partial else unmatched[0]
-        tally.keep(Clue("labels", reference, value, scope, (ours[:_MANY], unmatched[1][:_MANY])))
+        tally.keep(Clue("labels", reference, value, scope, (ours[:_MANY], unmatched[1][:_MANY]), axis))
     if not len(pairing.reference) and not scope.where and (reference.shape[axis] or value.shape[axis]):
         tally.disjoint = noun

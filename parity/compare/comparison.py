@@ -65,7 +65,7 @@ class Comparison:
             if found.problem
         ]
         lines += self._table()
-        lines += [f"{'Or' if rank else 'Likely cause'}: {hint}" for rank, hint in enumerate(self.hints)]
+        lines += [f"{'Also' if rank else 'Likely cause'}: {hint}" for rank, hint in enumerate(self.hints)]
         lines += [f"Known: {reason}" for reason in self.known]
         if self.equivalences:
             lines.append(f"Compared up to: {', '.join(self.equivalences)}.")

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from pandas.errors import OutOfBoundsDatetime, OutOfBoundsTimedelta
 
 from parity.compare.comparison import Comparison
 from parity.compare.context import Context
@@ -29,6 +30,8 @@ def judge(reference: Any, value: Any, rules: Rules, context: Context) -> Compari
                 check_fields(reference, value, scope, tally)
         except RecursionError:
             raise ConversionError("A value holds itself, or is nested too deeply to compare.") from None
+        except (OutOfBoundsDatetime, OutOfBoundsTimedelta) as error:
+            raise ConversionError(f"A time or a duration is out of range: {error}") from None
     result = Comparison(
         "agrees",
         compared=tally.compared,

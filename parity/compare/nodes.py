@@ -37,7 +37,7 @@ KIND_WORDS = {
 class Axis:
     size: int
     labels: Any = None  # a list or a pandas Index
-    counted: bool = False  # its labels are the values that a `table` counted, or a series' times
+    counted: bool = False  # its labels are not row numbers, but columns, times or what a `table` counted
     optional: Sequence[str] = ()  # labels that the other side need not have
     origin: Positions | None = None  # where each entry stood at first, if it has moved
     keys: Mapping[str, Array] | None = None  # the columns that its rows were joined on, in their first order
@@ -61,7 +61,12 @@ class Axis:
     def row_numbers(self) -> bool:
         """Whether its labels may be no more than what a filter left of a default index."""
         index = self.labels
-        return isinstance(index, pd.Index) and index.dtype.kind in "iu" and index.name is None
+        return (
+            not self.counted
+            and isinstance(index, pd.Index)
+            and index.dtype.kind in "iu"
+            and index.name is None
+        )
 
     def take(self, positions: Positions) -> Axis:
         labels = self.labels

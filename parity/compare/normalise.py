@@ -29,7 +29,7 @@ def normalise(value: Any) -> Node:
         return tighten(mixed([value]))
     if isinstance(value, pd.Series):
         series = from_pandas(value)
-        series.axes = (_axis(value.index, value),)
+        series.axes = (_axis(value.index, _counts(value)),)
         series.axes[0].series_name = value.name if isinstance(value.name, str) else ""
         return series
     if isinstance(value, pd.DataFrame):
@@ -48,15 +48,18 @@ def normalise(value: Any) -> Node:
     return _record(value) or _other(value)
 
 
-def _axis(index: "pd.Index[Any]", owner: Any) -> Axis:
-    default = (
-        isinstance(index, pd.RangeIndex) and index.name is None and index.equals(pd.RangeIndex(len(index)))
-    )
-    return Axis(len(index), None if default else index, counted=R_CLASS in owner.attrs)
+def _axis(index: "pd.Index[Any]", counted: bool) -> Axis:
+    plain = isinstance(index, pd.RangeIndex) and index.name is None
+    return Axis(len(index), None if plain and index.equals(pd.RangeIndex(len(index))) else index, counted)
+
+
+def _counts(value: "pd.Series[Any] | pd.DataFrame") -> bool:
+    """Whether R's class says that its index holds values. A matrix may have a data frame's row numbers."""
+    return value.attrs.get(R_CLASS, "matrix") != "matrix"
 
 
 def _frame(frame: pd.DataFrame) -> Array | Table:
-    axes = (_axis(frame.index, frame), _axis(frame.columns, frame))
+    axes = (_axis(frame.index, _counts(frame)), _axis(frame.columns, counted=True))
     dtypes = set(frame.dtypes)
     alike = len(dtypes) == 1 and all(
         isinstance(dtype, np.dtype) and dtype.kind in "fciub" for dtype in dtypes

@@ -65,7 +65,7 @@ def value_text(value: Any) -> str:
         text = np.datetime_as_string(value, unit="s" if whole_seconds else "auto")
         return str(value) if value.dtype == "M8[D]" else f"{text} UTC".replace("T", " ", 1)
     if isinstance(value, np.timedelta64):
-        return f"{value / np.timedelta64(1, 's'):.15g} secs"
+        return f"{value.astype('m8[us]') / np.timedelta64(1, 's'):.15g} secs"
     return quoted(value) if isinstance(value, str) else label_text(value)
 
 

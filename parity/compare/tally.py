@@ -26,6 +26,7 @@ class Clue:
         (),
         (),
     )  # each side's levels, or its unpaired labels
+    axis: int = 0  # of those labels
     places: Sequence[tuple[int, ...]] = ()  # of the worst values
 
     def arrays(self, kinds: Sequence[str]) -> tuple[Array, Array] | None:

@@ -1,5 +1,6 @@
 """Walks two nested values side by side."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from parity.compare.align import align, taken
 from parity.compare.cells import tighten
+from parity.compare.equivalences import apply_equivalences
 from parity.compare.exact import same_objects
 from parity.compare.keys import join, with_key_columns
 from parity.compare.labels import both_labelled
@@ -116,6 +118,9 @@ def _named_parts(reference: Array, value: Array, scope: Scope, tally: Tally, axi
     if not len(named):
         _aligned(reference, value, scope, tally, axis - 1)
         return
+    if axis == 0 and "sign" in scope.up_to:  # a column has one sign, however its rows are set apart
+        value = apply_equivalences(reference, value, replace(scope, up_to=("sign",)), tally)
+        scope = scope.without("sign")
     parts = [(np.array([at]), scope.enter(_names(reference, value, axis, at))) for at in named.tolist()]
     for part, inner in [*parts, (np.delete(np.arange(reference.shape[axis]), named), scope)]:
         _aligned(reference.take(axis, part), value.take(axis, part), inner, tally, axis - 1)

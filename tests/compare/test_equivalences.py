@@ -81,3 +81,10 @@ def test_one_that_was_not_needed_is_plain_agreement(up_to):
 def test_a_stray_is_counted_and_not_its_whole_group():
     result = compare([1, 1, 1, 1, 2, 2, 2], [5, 9, 9, 9, 5, 5, 5], up_to="labels")
     assert [d.where for d in result.differences] == ["[1]"]
+
+
+def test_a_column_keeps_one_sign_where_a_rule_names_a_row():
+    ours = pd.DataFrame(MATRIX + 1, list("abc"))
+    rules = {"up_to": "sign", "rtol": {"a": 1e-3}}
+    assert compare(ours, ours * [-1, 1], **rules)
+    assert not compare(ours, ours.mul([-1, 1, 1], axis=0), **rules)

@@ -141,3 +141,12 @@ def test_patsy_names(ours, theirs):
 )
 def test_patsy_keeps_other_terms_apart(ours, theirs):
     assert not compare(named(["z", ours]), named(["z", theirs]), rename="patsy")
+
+
+def test_only_rows_from_a_data_frame_are_shifted(r):
+    air = r.data("airquality").dropna()
+    r("as.matrix(na.omit(airquality))").check(air[::-1])
+    r("resid(lm(Wind ~ 0, na.omit(airquality)))").check(air.Wind[::-1])
+    means = pd.Series([5.0, 6.0, 7.0]).groupby(np.array([0, 1, 2])).mean()
+    assert not compare(r("tapply(5:7, 1:3, mean)").value, means)
+    assert not compare(r("tapply(5:7, list(c(1, 1, 1), 1:3), mean)").value, means.to_frame().T)

@@ -29,11 +29,12 @@ _OF_FINITE: list[NumberPattern] = [
     relations.counts_from_zero,
     precision.tiny_values,
     precision.single_precision,
+    precision.rounding_ties,
     relations.degrees_of_freedom,
     relations.information_criterion,
     relations.simple_function,
+    relations.deviation_with_other_divisor,
     relations.named_ratio,
-    precision.rounding_ties,
     precision.rounded_copy,
     relations.any_ratio,
     relations.any_offset,
@@ -92,8 +93,14 @@ def _of_finite(clue: Clue, setting: Setting) -> str | None:
 
 
 _PATTERNS: dict[str, list[Pattern]] = {
-    "labels": [tables.key_in_index, tables.swapped_axes, tables.patsy_names, tables.other_spelling],
-    "shape": [tables.key_in_index, layout.transposed, layout.filled_by_row],
+    "labels": [
+        tables.key_in_index,
+        tables.swapped_axes,
+        tables.patsy_names,
+        tables.other_names,
+        tables.other_spelling,
+    ],
+    "shape": [tables.key_in_index, tables.stacked_levels, layout.transposed, layout.filled_by_row],
     "table": [layout.transposed, layout.filled_by_row, layout.flipped_signs, tables.rows_in_another_order],
     "levels": [tables.level_order],
     "values": [

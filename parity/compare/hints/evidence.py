@@ -53,8 +53,7 @@ class Setting:
 
     @cached_property
     def has_na(self) -> bool:
-        declared = self.context.input_has_na or self.mentions(r"NA(_\w+_)?")
-        return declared or any(array.absent().any() for array in self.arrays)
+        return self.context.input_has_na or any(array.absent().any() for array in self.arrays)
 
     def mentions(self, pattern: str) -> bool:
         """Whether the R code has a word like this."""

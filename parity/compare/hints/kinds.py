@@ -69,5 +69,5 @@ def own_generator(clue: Clue, setting: Setting) -> str | None:
         return None
     return (
         "R used its random number generator, and numpy's gives other numbers from the same seed. "
-        "Draw from parity.solvers.RandomStream(seed), or pass the same draws to both sides."
+        "If Python draws its own, use parity.solvers.RandomStream(seed), or pass R's draws to it."
     )

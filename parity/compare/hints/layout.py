@@ -20,7 +20,8 @@ Match = Callable[[Values, Values], bool]
 
 
 def transposed(clue: Clue, setting: Setting) -> str | None:
-    if not (found := _values(clue)) or found[0].ndim != 2 or found[0].shape != found[1].T.shape:
+    shape = clue.reference.shape
+    if len(shape) != 2 or shape != clue.value.shape[::-1] or not (found := _values(clue)):
         return None
     r, py, same = found
     if same(r, py.T):
@@ -33,18 +34,21 @@ def transposed(clue: Clue, setting: Setting) -> str | None:
 
 
 def filled_by_row(clue: Clue, setting: Setting) -> str | None:
-    if not (found := _values(clue)) or max(found[0].ndim, found[1].ndim) < 2:
+    if len(clue.reference.axes) == len(clue.value.axes) == 1 or not (found := _values(clue)):
         return None
     r, py, same = found
+    if r.ndim > py.ndim == 1:
+        order = next((order for order in ("F", "C") if same(r.ravel(order), py)), None)
+        return order and f'{setting.py} has the same values flattened: reshape({r.shape}, order="{order}").'
     if same(r.ravel("F"), py.ravel("C")):
         return f'{setting.py} is filled by row, and R fills by column: reshape or ravel with order="F".'
     if same(r.ravel("C"), py.ravel("F")):
-        return f'{setting.r} is filled by row (byrow = TRUE), and {setting.py} by column: drop order="F".'
+        return f'{setting.r} is filled by row, and {setting.py} by column: use order="C".'
     return None
 
 
 def flipped_signs(clue: Clue, setting: Setting) -> str | None:
-    if not (found := _values(clue)) or found[0].ndim != 2 or found[0].shape != found[1].shape:
+    if not (found := _values(clue)):
         return None
     r, py, same = found
     rule = rule_for(clue, "up_to", '"sign"')
@@ -76,7 +80,7 @@ def same_partition(clue: Clue, setting: Setting) -> str | None:
 
 
 def other_order(clue: Clue, setting: Setting) -> str | None:
-    if not (found := _values(clue, distinct=2)) or found[0].shape != found[1].shape or found[0].ndim > 1:
+    if len(clue.reference.axes) > 1 or not (found := _values(clue, distinct=2)):
         return None
     r, py, same = found
     rule = (
@@ -95,7 +99,7 @@ def other_order(clue: Clue, setting: Setting) -> str | None:
 
 
 def shifted(clue: Clue, setting: Setting) -> str | None:
-    if not (found := _values(clue, distinct=5)) or found[0].ndim > 1 or found[1].ndim > 1:
+    if len(clue.reference.axes) > 1 or not (found := _values(clue, distinct=5)):
         return None
     r, py, same = found
     for direction, ours, theirs in (("early", r[1:], py[:-1]), ("late", r[:-1], py[1:])):
@@ -127,7 +131,8 @@ def _values(clue: Clue, distinct: int = 3) -> tuple[Values, Values, Match] | Non
         near = a.shape == b.shape and np.allclose(a.flat[:100], b.flat[:100], 0, precision, equal_nan=True)
         return near and np.allclose(a, b, 0, precision, equal_nan=True)
 
-    return (r, py, same) if len(pd.unique(r.ravel("K"))) >= distinct else None
+    varied = any(len(pd.unique(r.ravel("K")[:size])) >= distinct for size in (100, None))
+    return (r, py, same) if varied else None
 
 
 def _gathered(grid: Grid) -> Array | None:

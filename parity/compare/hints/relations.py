@@ -89,7 +89,7 @@ def _divisors(ratio: float, numbers: Numbers, setting: Setting) -> list[tuple[in
     untypical = min(significant_digits(ratio), significant_digits(1 / ratio)) > 6 and numbers.telling()
     for root in (True, False):
         share = 1 - (ratio**2 if root else ratio)
-        for n in setting.sizes:
+        for n in setting.sizes.keys() - ({2} if len(setting.sizes) > 1 else set()):  # a half has other causes
             lost = round(n * share)
             if lost == 1 or (1 < lost <= min(_MOST_PARAMETERS, n - 2) and numbers.telling() and ratio > 0.51):
                 found.append((n, lost, root))
@@ -125,6 +125,17 @@ def simple_function(numbers: Numbers, setting: Setting) -> str | None:
     for function, what, cause in _FUNCTIONS if numbers.telling() else ():
         if numbers.predicted_by(function(numbers.r)):
             return f"{{py}} is {what}{_throughout(numbers)}: {cause}.".format(r=setting.r, py=setting.py)
+    return None
+
+
+def deviation_with_other_divisor(numbers: Numbers, setting: Setting) -> str | None:
+    for n in setting.sizes if numbers.telling() else ():
+        for what, power in (("square root", 0.5), ("square", 2)):
+            if numbers.predicted_by(numbers.r**power * ((n - 1) / n) ** min(power, 1)):
+                return (
+                    f"{setting.py} is the {what} of {setting.r}, but with n instead of n - 1 (n = {n}): one side "
+                    "has a variance and the other a standard deviation, and R divides by n - 1, like ddof=1."
+                )
     return None
 
 

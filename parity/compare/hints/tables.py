@@ -1,7 +1,9 @@
 """The same rows, names or levels, met in the wrong way."""
 
 import json
+import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,7 @@ from parity.compare.walk import walk
 _MOST_ROWS = 200_000
 _MOST_COLUMNS = 50
 _MOST_NAMES = 2_000
+_MOST_TRIALS = 200
 
 
 def key_in_index(clue: Clue, setting: Setting) -> str | None:
@@ -30,6 +33,17 @@ def key_in_index(clue: Clue, setting: Setting) -> str | None:
         return None
     key = _python(list(index.names))
     return f"{setting.py}'s index holds what {setting.r} has as columns: join the rows with key={key}."
+
+
+def stacked_levels(clue: Clue, setting: Setting) -> str | None:
+    index = clue.value.axes[0].labels
+    if (
+        len(clue.value.axes) == 1
+        and isinstance(index, pd.MultiIndex)
+        and index.levshape == clue.reference.shape
+    ):
+        return f"{setting.py} has a row for each cell of {setting.r}'s table: pass its .unstack()."
+    return None
 
 
 def rows_in_another_order(clue: Clue, setting: Setting) -> str | None:
@@ -79,6 +93,32 @@ def patsy_names(clue: Clue, setting: Setting) -> str | None:
         return None
     old, new = map(_python, pairs[-1])
     return f'{setting.py} has patsy\'s names for the terms ({old} for {new}): pass rename="patsy".'
+
+
+def other_names(clue: Clue, setting: Setting) -> str | None:
+    """Each of Python's unpaired entries agrees with one of R's."""
+    ours, theirs = clue.names
+    if not 0 < len(ours) * len(theirs) <= _MOST_TRIALS or math.prod(clue.reference.shape) > _MOST_ROWS:
+        return None
+
+    def agrees(our_name: str, their_name: str) -> bool:
+        trial = Tally((setting.r, setting.py))
+        parts = (
+            without_labels(
+                side.take(clue.axis, np.array([side.axes[clue.axis].names().index(name)])), clue.axis
+            )
+            for side, name in ((clue.reference, our_name), (clue.value, their_name))
+        )
+        walk(next(parts), next(parts), replace(clue.scope, known=None), trial)
+        return trial.compared > 0 and not trial.failures
+
+    rename: dict[str, str] = {}
+    for name in theirs:
+        partner = next((one for one in ours if one not in rename.values() and agrees(one, name)), None)
+        if partner is None or partner == name:
+            return None
+        rename[name] = partner
+    return f"The same values under other names. If they are the same things, pass rename={_python(rename)}."
 
 
 def other_spelling(clue: Clue, setting: Setting) -> str | None:

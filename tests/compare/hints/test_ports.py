@@ -60,6 +60,7 @@ def test_constant_ratios(r):
 
 def test_square_reciprocal_and_complement(r):
     assert "square root" in cause(r("var(x)", x=X), X.std(ddof=1))
+    assert "square root of R, but with n instead" in cause(r("var(x)"), X.std())
     assert "the square of" in cause(r("sd(x)"), X.var(ddof=1))
     assert "reciprocal" in cause(r("1 / mean(x)"), stats.expon.fit(X, floc=0)[1])
     assert "complement" in cause(r("pchisq(x, 3)"), stats.chi2.sf(X, 3))
