@@ -3,6 +3,7 @@
 Numbers are small multiples of 1/4, so that their sums are exact: no sound port overflows or cancels on them.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +18,8 @@ LEVELS = ("a", "B", "b", "A", "10", "9", "c")  # R and Python sort these differe
 _NOISE = 0.5
 
 
-def _numbers(min_value: float, max_value: float, whole: bool) -> st.SearchStrategy[float]:
+@functools.cache
+def _numbers(min_value: float = -100, max_value: float = 100, whole: bool = False) -> st.SearchStrategy[float]:
     def grid(steps: int, reach: float = np.inf) -> st.SearchStrategy[float]:
         low, high = np.ceil(max(min_value, -reach) * steps), np.floor(min(max_value, reach) * steps)
         return (
@@ -32,15 +34,21 @@ def _numbers(min_value: float, max_value: float, whole: bool) -> st.SearchStrate
     return numbers
 
 
-def _column(
-    draw: st.DrawFn, items: st.SearchStrategy[Any], missing: list[Any], least: int, most: int
-) -> list[Any]:
-    """Mostly complete, so that NA does not hide every other fault; now and then constant."""
+def _columns(
+    draw: st.DrawFn, items: Sequence[st.SearchStrategy[Any]], allow_na: bool, least: int, most: int
+) -> list[list[Any]]:
+    """Mostly complete, so that NA does not hide every other fault; now and then the first is constant.
+
+    They are drawn row by row, since a failure shrinks by dropping rows.
+    """
     kind = draw(st.integers(0, 7))
-    if kind >= 6 and missing:
-        items = items | st.sampled_from(missing)
-    column = draw(st.lists(items, min_size=least, max_size=most))
-    return column[:1] * len(column) if kind == 5 else column
+    cells = [item | st.none() for item in items] if kind >= 6 and allow_na else items
+    rows = draw(st.lists(st.tuples(*cells), min_size=least, max_size=max(least, most)))
+    return [[(rows[0] if kind == 5 and not at else row)[at] for row in rows] for at in range(len(items))]
+
+
+def _levels(draw: st.DrawFn, levels: Sequence[str]) -> list[str]:
+    return draw(st.lists(st.sampled_from(levels), min_size=1, unique=True))
 
 
 @st.composite
@@ -55,8 +63,7 @@ def vectors(
     whole: bool = False,
 ) -> NDArray[np.float64]:
     """Float arrays with NA (as NaN), ties, zeros and constants; empty ones and single values too."""
-    numbers = _numbers(min_value, max_value, whole)
-    return np.array(_column(draw, numbers, [np.nan] * allow_na, min_size, max(min_size, max_size)), float)
+    return np.array(_columns(draw, [_numbers(min_value, max_value, whole)], allow_na, min_size, max_size)[0], float)
 
 
 @st.composite
@@ -69,11 +76,8 @@ def matrices(
     dependent: bool = True,
 ) -> NDArray[np.float64]:
     """Two-axis float arrays. A size is a number or a (least, most) pair. A column may depend on the others."""
-    height, width = _size(draw, rows), _size(draw, columns)
-    complete = not allow_na or draw(st.integers(0, 2)) < 2
-    matrix = np.empty((height, width))
-    for column in matrix.T:
-        column[:] = draw(vectors(height, height, allow_na=not complete))
+    width = draw(st.integers(*_range(columns)))
+    matrix = np.array(_columns(draw, [_numbers()] * max(width, 1), allow_na, *_range(rows)), float)[:width].T.copy()
     if dependent:
         _make_dependent(draw, matrix)
     return matrix
@@ -81,17 +85,11 @@ def matrices(
 
 @st.composite
 def factors(
-    draw: st.DrawFn,
-    min_size: int = 0,
-    max_size: int = 30,
-    *,
-    levels: Sequence[str] = LEVELS,
-    allow_na: bool = True,
+    draw: st.DrawFn, min_size: int = 0, max_size: int = 30, *, levels: Sequence[str] = LEVELS, allow_na: bool = True
 ) -> pd.Categorical:
     """Categoricals with NA, unused levels, and levels of mixed case in any order."""
-    chosen = draw(st.lists(st.sampled_from(levels), min_size=1, unique=True))
-    values = _column(draw, st.sampled_from(chosen), [None] * allow_na, min_size, max(min_size, max_size))
-    return pd.Categorical(values, categories=chosen)
+    chosen = _levels(draw, levels)
+    return pd.Categorical(_columns(draw, [st.sampled_from(chosen)], allow_na, min_size, max_size)[0], chosen)
 
 
 @st.composite
@@ -106,11 +104,13 @@ def frames(
     allow_na: bool = True,
 ) -> pd.DataFrame:
     """Data frames with the named columns of numbers, of factors and of plain text."""
-    rows = draw(st.integers(min_rows, max(min_rows, max_rows)))
-    columns: dict[str, Any] = {name: draw(vectors(rows, rows, allow_na=allow_na)) for name in numbers}
-    columns |= {name: draw(factors(rows, rows, allow_na=allow_na)) for name in groups}
-    columns |= {name: draw(factors(rows, rows, allow_na=allow_na)).astype("str") for name in text}
-    return pd.DataFrame(columns)
+    kinds: dict[str, tuple[st.SearchStrategy[Any], Any]] = {name: (_numbers(), "float64") for name in numbers}
+    for name in groups:
+        levels = _levels(draw, LEVELS)
+        kinds[name] = (st.sampled_from(levels), pd.CategoricalDtype(levels))
+    kinds |= {name: (st.sampled_from(LEVELS), "str") for name in text}
+    columns = _columns(draw, [items for items, _ in kinds.values()], allow_na, min_rows, max_rows)
+    return pd.DataFrame({name: pd.Series(column, dtype=kinds[name][1]) for name, column in zip(kinds, columns, strict=True)})
 
 
 @st.composite
@@ -126,7 +126,7 @@ def regressions(
 
     Some have incomplete rows, and some a constant or dependent predictor. No other is ill-conditioned.
     """
-    width = _size(draw, predictors)
+    width = draw(st.integers(*_range(predictors)))
     least = width + 3
     rows = draw(st.integers(least, max(least, max_rows)))
     random = np.random.RandomState(draw(st.integers(0, 9999)))  # this generator's stream never changes
@@ -141,8 +141,8 @@ def regressions(
     return pd.DataFrame(table, columns=["y", *(f"x{number + 1}" for number in range(width))])
 
 
-def _size(draw: st.DrawFn, size: int | tuple[int, int]) -> int:
-    return size if isinstance(size, int) else draw(st.integers(*size))
+def _range(size: int | tuple[int, int]) -> tuple[int, int]:
+    return (size, size) if isinstance(size, int) else size
 
 
 def _make_dependent(draw: st.DrawFn, matrix: NDArray[np.float64]) -> None:

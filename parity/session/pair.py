@@ -6,7 +6,7 @@ import copy
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from parity.bridge.requests import Call
@@ -38,6 +38,10 @@ class Arguments:
     def named(self) -> dict[str, Any]:
         return {f"argument {number}": value for number, value in enumerate(self.args, 1)} | self.kwargs
 
+    def replacing(self, named: dict[str, Any]) -> Arguments:
+        values = list((self.named() | named).values())
+        return Arguments(tuple(values[: len(self.args)]), dict(zip(self.kwargs, values[len(self.args) :], strict=True)))
+
     def for_port(self) -> Arguments:
         """A copy that the port may change as it likes, with R's results as their values."""
 
@@ -53,7 +57,7 @@ class Arguments:
 class PortOutcome:
     value: Any = None
     error: Exception | None = None
-    seconds: float = field(default=0.0)
+    seconds: float = 0.0
 
     @classmethod
     def of(cls, port: Callable[..., Any], own: Arguments) -> PortOutcome:
@@ -145,7 +149,7 @@ class Pair:
 
     def raising(self, refusal: RError | None, outcome: PortOutcome, footer: str) -> Comparison:
         """The verdict where a side has raised."""
-        if refusal and outcome.error:
+        if refusal and outcome.refused:
             both = ["both sides raise"]
             return Comparison(
                 "equivalent", equivalences=both, title=self.name, headline=both[0], footer=footer
@@ -155,7 +159,7 @@ class Pair:
             "differs",
             differences=[Difference("", problem=problem) for problem in problems],
             title=self.name,
-            headline=f"only {'R' if refusal else 'Python'} raised an error",
+            headline=f"only {'R' if refusal else 'Python'} {'refused the input' if refusal else 'raised an error'}",
             footer=footer,
         )
 

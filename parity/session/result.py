@@ -12,6 +12,7 @@ from parity.compare.judge import judge
 from parity.compare.rules import Rules
 from parity.session.checks import Checking
 from parity.session.trail import Trail
+from parity.values.robject import RObject
 from parity.values.to_python import to_python
 from parity.values.types import Handle
 
@@ -28,9 +29,11 @@ class Result(Handle):
         super().__init__("Result (use its .value or .check)", number, talk.generation)
         self.warnings = answer.warnings
         self.output = answer.output
+        self.keywords = answer.keywords
         self.code = code
         self.title = title
         self.trail = trail
+        self.held: RObject | None = None  # a search keeps its examples' values here
         self._talk = talk
 
     def __repr__(self) -> str:
@@ -56,7 +59,7 @@ class Result(Handle):
 
     def fetched(self) -> tuple[Any, list[str]]:
         """A new copy of the value, which no one can have changed, and the attributes that stayed in R."""
-        value = self._talk.fetch(self)
+        value = self.held or self._talk.fetch(self)
         return to_python(value, lambda kind, place: Handle(kind, place, self.session, self))
 
     def checking(self, name: str = "", sides: tuple[str, str] = ("R", "Python")) -> Checking:

@@ -31,7 +31,8 @@ serve <- function(path) {
   unlink(path, expand = FALSE)
   if (length(request$release)) rm(list = request$release, envir = results)
   if (request$op == "fetch") return(fetch(request, path))
-  send(watched(request), path)
+  reply <- watched(request)
+  send(reply, path)
 }
 
 # For a jump that no handler saw, such as invokeRestart("abort").

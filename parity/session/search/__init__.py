@@ -1,0 +1,1 @@
+"""`pair.search`: hunting for an input on which the two sides disagree."""

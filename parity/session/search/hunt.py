@@ -1,0 +1,187 @@
+"""Trying examples until one disagrees, and the verdict on them all."""
+
+import contextlib
+import dataclasses
+import inspect
+import random
+import re
+import warnings
+from typing import Any
+
+import hypothesis
+from hypothesis import strategies as st
+
+from parity.bridge.requests import Call
+from parity.compare.comparison import Comparison
+from parity.compare.rules import EVERY_FIELD
+from parity.errors import ParityError, RuleError
+from parity.progress import progress
+from parity.report.record import Difference
+from parity.session.pair import Arguments, Pair, PortOutcome
+from parity.session.recordings.recorder import Recorder
+from parity.session.recordings.replay import Replay
+from parity.session.result import Result
+from parity.session.search import examples, paste
+from parity.session.search.examples import Example
+from parity.session.search.source import source
+
+__tracebackhide__ = True
+
+
+@dataclasses.dataclass(repr=False)
+class Found(Comparison):
+    example: dict[str, Any] = dataclasses.field(default_factory=dict)  # the smallest arguments that disagree
+
+
+@dataclasses.dataclass
+class _Disagreement:
+    example: Example
+    comparison: Comparison
+    outcome: PortOutcome
+
+
+class Search:
+    def __init__(self, pair: Pair, template: Arguments, max_examples: int, seed: int):
+        self.pair, self.template, self.max_examples, self.seed = pair, template, max_examples, seed
+        self.strategies = {name: one for name, one in template.named().items() if isinstance(one, st.SearchStrategy)}
+        if not self.strategies:
+            raise RuleError("search needs a strategy among its arguments, such as x=parity.strategies.vectors().")
+        if not isinstance(max_examples, int) or max_examples < 1:
+            raise RuleError(f"max_examples must be a whole number, 1 or more, not {max_examples!r}.")
+        self.agreed = self.both_raised = self.cancelled = self.compared = 0
+        self.r_seconds = self.port_seconds = 0.0
+        self.worst: Comparison | None = None  # of those that agreed
+        self.smallest: _Disagreement | None = None
+
+    def run(self) -> Comparison:
+        pair, backend = self.pair, self.pair.talk.backend
+        with pair.checking(pair.function, "search").attempt():
+            start = self._start()
+            if isinstance(backend, Replay):
+                for example in examples.replay(pair, backend, start, self.template):
+                    self._disagrees(example)
+            elif isinstance(backend, Recorder):
+                examples.record(pair, backend, start, self._hunt(keep=True))
+            else:
+                self._hunt(keep=False)
+            comparison = self._verdict()
+        found = self.smallest
+        checking = pair.checking(found.example.result if found else pair.function, "search")
+        checking.facts["seconds"] = (self.r_seconds if backend.source == "live" else None, None)
+        outcome = PortOutcome(error=found and found.outcome.error, seconds=self.port_seconds)
+        return pair.settle(checking, comparison, None, outcome)
+
+    def _start(self) -> Result:
+        """A call that stands for the whole search, so that other strategies or constants stale a recording."""
+        described = ", ".join(f"{name}={strategy!r}" for name, strategy in self.strategies.items())
+        code = f"{re.sub(r' at 0x[0-9a-f]+', '', described)}, max_examples={self.max_examples}, seed={self.seed}"
+        constants = self.pair.encoded(self.template.replacing(dict.fromkeys(self.strategies)))
+        return self.pair.talk.run(Call("search", code, constants), {})
+
+    def _hunt(self, keep: bool) -> list[Example]:
+        tried: list[Example] = []
+        fatal: list[ParityError] = []
+
+        def ends_the_hunt(drawn: dict[str, Any]) -> bool:
+            if fatal:  # nothing is left to shrink with
+                return True
+            try:
+                example = examples.ask(self.pair, self.template, drawn)
+                tried.extend([example] if keep else [])
+                advance()
+                return self._disagrees(example)
+            except ParityError as error:
+                error.add_note(f"In a search, on {', '.join(f'{name}={source(one)}' for name, one in drawn.items())}")
+                fatal.append(error)
+                return True
+
+        settings = hypothesis.settings(
+            parent=hypothesis.settings.get_profile("default"),
+            max_examples=self.max_examples,
+            database=None,
+            deadline=None,
+            phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+        # A function with chance in it may not fail twice. The disagreement that was seen still stands.
+        ended = (hypothesis.errors.NoSuchExample, hypothesis.errors.Flaky)
+        with contextlib.suppress(*ended), progress("Searching", self.max_examples) as advance:
+            drawing = st.fixed_dictionaries(self.strategies)
+            hypothesis.find(drawing, ends_the_hunt, settings=settings, random=random.Random(self.seed))
+        if fatal:
+            raise fatal[0]
+        return tried
+
+    def _for_port(self, arguments: Arguments) -> Arguments:
+        """Strategies go by R's names. Those that the port does not know fill its first parameters, in order."""
+        try:
+            parameters = list(inspect.signature(self.pair.port).parameters.values())
+        except (TypeError, ValueError):  # a builtin
+            parameters = [inspect.Parameter("value", inspect.Parameter.POSITIONAL_ONLY)]
+        by_keyword = {one.name for one in parameters if one.kind is not one.POSITIONAL_ONLY}
+        args, kwargs = list(arguments.args), dict(arguments.kwargs)
+        for parameter, name in zip(parameters[len(args) :], arguments.kwargs, strict=False):
+            required = parameter.default is parameter.empty and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
+            if name != parameter.name and (name in by_keyword or parameter.name in kwargs or not required):
+                break
+            if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:
+                args.append(kwargs.pop(name))
+        return arguments if by_keyword.issuperset(arguments.kwargs) else Arguments(tuple(args), kwargs)
+
+    def _disagrees(self, example: Example) -> bool:
+        pair, result = self.pair, example.result
+        with warnings.catch_warnings(action="ignore"):  # of empty slices and the like, by the hundred
+            outcome = PortOutcome.of(pair.port, self._for_port(example.arguments).for_port())
+        self.r_seconds += result.trail.seconds - pair.function.trail.seconds
+        self.port_seconds += outcome.seconds
+        if example.refusal and outcome.refused:
+            self.both_raised += 1
+            return False
+        if example.refusal or outcome.error:
+            comparison = pair.raising(example.refusal, outcome, pair.talk.footer(result.trail))
+        else:
+            # A known difference need not show in every example.
+            comparison = result.compared_with(outcome.value, dataclasses.replace(pair.rules, known={}), pair.name)
+            if not comparison.ok and self._is_rounding(example, outcome):
+                self.cancelled += 1
+                return False
+            if not comparison.ok and pair.rules.known:
+                comparison = result.compared_with(outcome.value, pair.rules, pair.name)
+        if comparison.ok:
+            self.agreed += 1
+            self.compared += comparison.compared
+            if self.worst is None or comparison.standing < self.worst.standing:
+                self.worst = comparison
+        elif self.smallest is None or _size(example) <= _size(self.smallest.example):
+            self.smallest = _Disagreement(example, comparison, outcome)
+        return not comparison.ok
+
+    def _is_rounding(self, example: Example, outcome: PortOutcome) -> bool:
+        rules, allowance = self.pair.rules, examples.allowance(self.pair, example)
+        atol = {name: max(allowance, given) for name, given in {EVERY_FIELD: 0.0, **rules.atol}.items()}
+        lenient = dataclasses.replace(rules, atol=atol, known={})
+        return allowance > 0 and example.result.compared_with(outcome.value, lenient).ok
+
+    def _verdict(self) -> Comparison:
+        pair = self.pair
+        if found := self.smallest:
+            code = paste.as_code(pair, found.example, self._for_port(found.example.arguments))
+            parts = vars(found.comparison) | {"footer": f"{code}\n{found.comparison.footer}"}
+            return Found(**parts, example=found.example.drawn)
+        footer = pair.talk.footer(pair.function.trail)
+        aside = [f"{self.both_raised} examples on which both sides raised"] * bool(self.both_raised)
+        aside += [f"{self.cancelled} examples whose result cancels to rounding error"] * bool(self.cancelled)
+        if self.worst is None:
+            problems = [Difference("", problem=f"There were only {text}") for text in aside]
+            return Found("differs", differences=problems, title=pair.name, headline="the search has shown nothing", footer=footer)
+        worst = self.worst
+        if pair.rules.known and worst.verdict != "known":
+            headline = "a known difference has gone: no example shows it"
+            return Found("differs", title=pair.name, headline=headline, footer=footer)
+        changes = {"compared": self.compared, "not_compared": [*worst.not_compared, *aside], "footer": footer}
+        return Found(**vars(worst) | changes | {"headline": f"{self.agreed:,} examples agree"})
+
+
+def _size(example: Example) -> tuple[int, int]:
+    text = "".join(map(source, example.drawn.values()))
+    return text.count(","), len(text)

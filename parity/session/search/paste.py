@@ -1,0 +1,47 @@
+"""A disagreement as a test to paste and as plain R."""
+
+import json
+import keyword
+import re
+from typing import Any
+
+from parity.compare.rules import Known
+from parity.session.pair import Arguments, Pair
+from parity.session.search.examples import Example
+from parity.session.search.source import source
+from parity.values import r_code
+
+
+def as_code(pair: Pair, example: Example, for_port: Arguments) -> str:
+    function, inputs = pair.function.code, pair.encoded(example.arguments)
+    in_r = r_code.call(function, inputs["args"], inputs["kwargs"], example.result.keywords)
+    rules = "".join(f", {name}={_rule(rule)}" for name, rule in pair.given_rules.items())
+    # A keyword that the port lacks went to it by position, which a pair's call does only if told.
+    arguments = [*map(source, for_port.args), *(_keyword(name, value) for name, value in for_port.kwargs.items())]
+    name = re.sub(r"\W+", "_", function if len(function) < 30 else "port", flags=re.ASCII).strip("_")
+    lines = [
+        "As a test:",
+        f"    def test_{name}_on_the_smallest_input(r):",
+        f"        r.pair({json.dumps(function, ensure_ascii=False)}, {_name(pair.port)}{rules})({', '.join(arguments)})",
+        "In R:",
+        f"    {in_r}",
+    ]
+    return "\n".join(lines)
+
+
+def _keyword(name: str, value: Any) -> str:
+    plain = name.isidentifier() and not keyword.iskeyword(name)
+    return f"{name}={source(value)}" if plain else f"**{source({name: value})}"
+
+
+def _rule(rule: Any) -> str:
+    if isinstance(rule, dict):
+        return "{" + ", ".join(f"{key!r}: {_rule(item)}" for key, item in rule.items()) + "}"
+    return f"parity.{rule!r}" if isinstance(rule, Known) else _name(rule) if callable(rule) else source(rule)
+
+
+def _name(function: Any) -> str:
+    name = getattr(function, "__name__", "")
+    if not name.isidentifier():
+        return "port"
+    return f"np.{name}" if getattr(function, "__module__", "") == "numpy" else name

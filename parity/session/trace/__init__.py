@@ -1,0 +1,1 @@
+"""`pair.trace`: following one variable through both sides' loops."""
