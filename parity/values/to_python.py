@@ -99,6 +99,8 @@ class _Decoder:
             return _categorical(value)
         if "integer64" in classes:
             return _masked(data.view(np.int64), data.view(np.int64) == np.iinfo(np.int64).min)
+        if value.type in ("double", "complex"):
+            _quieten(data.view(np.float64))
         if {"Date", "POSIXct", "difftime"}.intersection(classes):
             counts = data if value.type == "double" else np.where(data == NA_INTEGER, np.nan, data)
             if "Date" in classes:
@@ -108,8 +110,6 @@ class _Decoder:
             return times.durations_from_r(counts, (value.attribute("units") or ["secs"])[0])
         if value.type in ("logical", "integer"):
             return _masked(data != 0 if value.type == "logical" else data, data == NA_INTEGER)
-        if value.type != "raw":
-            _quieten(data.view(np.float64))
         return data
 
     def _column(self, value: RObject) -> Any:

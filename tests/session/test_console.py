@@ -1,0 +1,184 @@
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import parity
+
+
+def test_inputs_and_assignments_stay(r):
+    r("y <- 2 * x", x=3)
+    r("1").then("z <- . + y + w", w=10)
+    assert r("c(x, y, z, w)").value.tolist() == [3, 6, 17, 10]
+
+
+def test_any_keyword_is_a_variable(r):
+    assert r("c(code, self, `a b`)", code=1, self=2, **{"a b": 3}).value.tolist() == [1, 2, 3]
+
+
+def test_a_result_is_an_input_without_crossing(r):
+    fit = r("lm(mpg ~ wt, mtcars)")
+    assert r("class(m)", m=fit).value == "lm"
+
+
+def test_a_function_made_by_then_keeps_its_dot(r):
+    scale = r("10").then("function(x) . * x")
+    r("99").then(".")
+    assert r("f(2)", f=scale).value == 20
+
+
+def test_changing_a_value_does_not_change_what_is_checked(r):
+    result = r("c(1, 2)")
+    result.value[0] = 5
+    with pytest.raises(parity.Mismatch):
+        result.check(result.value)
+
+
+def test_a_whole_result_of_null_fails(r):
+    with pytest.raises(parity.Mismatch, match="misspelt"):
+        r("t.test(1:9)$pvalue").check(None)
+
+
+def test_a_failure_shows_the_warnings_of_the_calls_behind_it(r):
+    r("warning('unrelated')")
+    r("v <- as.numeric(c('1', 'a'))")
+    with pytest.raises(parity.Mismatch, match="R warned:\n  NAs introduced by coercion") as caught:
+        r("v").then(".[1]").check(2)
+    assert "unrelated" not in str(caught.value)
+
+
+def test_data_sets(r):
+    assert r.data("mtcars").loc["Valiant", "mpg"] == 18.1
+    assert r.data("state.x77").shape == (50, 8)
+    assert r.data("Boston", package="MASS").shape == (506, 14)
+    with pytest.raises(parity.RError, match="no data set called 'Boston'"):
+        r.data("Boston")
+    with pytest.raises(parity.RError, match="no data set"):
+        r.data("mtcars'); quit('")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_file_is_sourced_as_people_save_it(r, tmp_path, encoding, newline):
+    path = tmp_path / 'it\'s "odd" é.R'
+    path.write_text("# é\nword <- 'né\nx'\nf <- function() {\n  word\n}", encoding, newline=newline)
+    r.source(path)
+    assert r("f()").value == "né\nx"
+
+
+def test_a_file_that_is_not_utf8_is_an_error_and_not_cut_short(r, tmp_path):
+    (tmp_path / "old.R").write_bytes("a <- 1\nb <- 'né'\n".encode("latin-1"))
+    with pytest.raises(parity.ParityError):
+        r.source(tmp_path / "old.R")
+    with pytest.raises(FileNotFoundError, match=r"no absent\.R in"):
+        r.source("absent.R")
+
+
+def test_a_closed_session_says_so():
+    with parity.R() as r:
+        taken, left = r("1"), r("2")
+        assert taken.value == 1
+    assert taken.value == 1
+    with pytest.raises(parity.ParityError, match="has ended"):
+        _ = left.value
+
+
+def test_collect_records_a_failure_without_raising(r):
+    with parity.collect("study") as report:
+        r("sd(c(1, 2))").check(0.5, name="spread")
+    (check,) = report.checks
+    assert (check.name, check.verdict, check.r_functions, report.exit_status) == (
+        "spread",
+        "differs",
+        ["base::c", "stats::sd"],
+        1,
+    )
+
+
+class TestPair:
+    def test_keywords_reach_r_as_spelt_or_with_dots(self, r):
+        code = "function(x, n_iter, na.rm, lambda, ...) c(x, n_iter, na.rm, lambda, list(...)$a.b)"
+        pair = r.pair(code, lambda x, **more: [x, *more.values()])
+        assert pair(1, n_iter=2, na_rm=3, lambda_=4, a_b=5).compared == 5
+
+    def test_each_side_has_its_own_copy(self, r):
+        x = np.array([2.0, 1.0])
+        assert r.pair("sort", lambda x: x.sort() or x)(x).ok
+        assert x.tolist() == [2, 1]
+        with pytest.raises(parity.Mismatch):
+            r.pair("identity", lambda x: x.sort() or x)(x)
+
+    def test_a_result_reaches_the_port_as_its_value(self, r):
+        assert r.pair("colMeans", pd.DataFrame.mean)(r("cars")).compared == 2
+
+    def test_arguments_do_not_become_variables(self, r):
+        r.pair("function(x) x", lambda x: x)(x=1)
+        assert r("exists('x')").value is False
+
+    def test_one_side_raising_is_a_mismatch(self, r):
+        with pytest.raises(parity.Mismatch, match="only Python raised") as caught:
+            r.pair("identity", lambda x: 1 / x, both_raise=True)(0)
+        assert isinstance(caught.value.__cause__, ZeroDivisionError)
+        with pytest.raises(parity.Mismatch, match="only R refused") as caught:
+            r.pair("function(x) stop('no')", abs, both_raise=True)(0)
+        assert isinstance(caught.value, parity.RError)
+
+    def test_both_raising_agrees_only_if_declared(self, r):
+        assert r.pair("solve", np.linalg.inv, both_raise=True)(np.zeros((2, 2))).verdict == "equivalent"
+        with pytest.raises(parity.RError, match="both_raise=True"):
+            r.pair("solve", np.linalg.inv)(np.zeros((2, 2)))
+
+    @pytest.mark.parametrize(
+        ("code", "port", "error"),
+        [
+            ("function() 1", int, parity.RError),
+            ("function(x, y) y", int, parity.RError),
+            ("function(x) misspelt(x)", int, parity.RError),
+            ("function(x) x + misspelt", int, parity.RError),
+            ("function(x) absent::f(x)", int, parity.RError),
+            ("function(x) quit()", int, parity.RCrash),
+            ("function(x) stop('no')", lambda: 1, parity.RError),
+            ("function(x) stop('no')", lambda x, y: 1, parity.RError),
+            ("function(x) stop('no')", lambda x: misspelt, parity.RError),  # noqa: F821
+            ("function(x) stop('no')", lambda x: np.misspelt, parity.RError),
+        ],
+    )
+    def test_a_wrong_call_never_counts_as_raising(self, r, code, port, error):
+        with pytest.raises(error):
+            r.pair(code, port, both_raise=True)("text")
+
+    def test_a_pair_is_checked_as_it_is_made(self, r):
+        with pytest.raises(parity.RError, match="must give a function"):
+            r.pair("pi", abs)
+        with pytest.raises(parity.RuleError, match="rtol"):
+            r.pair("abs", abs, rtoll=1)
+
+
+def rscript(r, folder):
+    (script,) = folder.glob("*/repro.R")
+    program = r("file.path(R.home('bin'), 'Rscript')").value
+    return subprocess.run([program, "--vanilla", script], capture_output=True, text=True, check=True).stdout
+
+
+def test_a_failed_check_leaves_a_script_that_gives_rs_side(r, tmp_path):
+    (tmp_path / "model.R").write_text("weigh <- function(x) x * runif(1)")
+    x = np.random.default_rng(1).normal(size=500)
+    with parity.R(repro=tmp_path / "out dir") as session:
+        session.source(tmp_path / "model.R")
+        session("2").check(2)
+        assert not (tmp_path / "out dir").exists()
+        fit = session("lm(y ~ g, d)", d=pd.DataFrame({"y": x, "g": ["B", "a"] * 250}))
+        result = fit.then("weigh(coef(.)[[2]]) + k + nchar(s)", k=1 / 3, s="'\"\\é")
+        x[:] = 0
+        with pytest.raises(parity.Mismatch, match=r"repro\.R"):
+            result.check(0)
+        assert float(rscript(r, tmp_path / "out dir").split()[-1]) == pytest.approx(result.value, rel=1e-14)
+
+
+def test_a_failed_search_leaves_a_script_for_its_smallest_example(r, tmp_path):
+    with parity.R(repro=tmp_path) as session, pytest.raises(parity.Mismatch):
+        session.pair("function(x, na.rm) sum(x, na.rm = na.rm) + 7", lambda x, na_rm: 0).search(
+            x=parity.strategies.vectors(), na_rm=True
+        )
+    assert rscript(r, tmp_path) == "[1] 7\n"
