@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from parity.session.ledger import collect
     from parity.session.pair import Pair
     from parity.session.result import Result
+    from parity.studies.scripts.study import scripts
     from parity.values.types import Handle, LabelledArray, RList
 
 _HOMES = {
@@ -41,6 +42,7 @@ _HOMES = {
     "Result": "session.result",
     "check": "session.checks",
     "collect": "session.ledger",
+    "scripts": "studies.scripts.study",
 }
 
 __all__ = [
@@ -64,6 +66,7 @@ __all__ = [
     "check",
     "collect",
     "compare",
+    "scripts",
     "solvers",
     "strategies",
 ]

@@ -149,6 +149,43 @@ def fit(
 
 
 @app.command()
+def scripts(
+    r_script: Annotated[Path, Argument(metavar="A.R", help="The reference.", readable=False)],
+    python_script: Annotated[Path, Argument(metavar="B.py", help="Its port.", readable=False)],
+    pairs: Annotated[
+        list[str] | None,
+        Option("--map", metavar="R=PYTHON", help="Pair two variables, or two tables. May be repeated."),
+    ] = None,
+    only: Annotated[list[str] | None, Option(metavar="NAMES", help="Compare these alone: a,b,c.")] = None,
+    ignore: Annotated[list[str] | None, Option(metavar="NAMES", help="Leave these out: a,b,c.")] = None,
+    rtol: Annotated[float | None, Option(help="The relative tolerance; 1e-8 unless set.")] = None,
+    atol: Annotated[float | None, Option(help="The absolute tolerance; none unless given.")] = None,
+    inputs: Annotated[
+        list[Path] | None, Option("--input", metavar="PATH", help="Copy this too. May be repeated.")
+    ] = None,
+    folder: ReportFolder = None,
+    r_version: RVersion = None,
+    r_home: RHome = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="The limit for each script.")] = None,
+) -> None:
+    """Run an R script and its port, unedited, and compare their variables and tables."""
+    title = f"{r_script.name} against {python_script.name}"
+    with _study(title, folder, r_version=r_version, r_home=r_home, timeout=timeout):
+        from parity.studies.scripts.study import scripts
+
+        scripts(
+            r_script,
+            python_script,
+            map=pairs,
+            only=only or None,
+            ignore=ignore,
+            rtol=rtol,
+            atol=atol,
+            inputs=inputs or (),
+        )
+
+
+@app.command()
 def report(
     files: Annotated[list[Path], Argument(metavar="JSON...", help="report.json files, or their folders.")],
     folder: Annotated[

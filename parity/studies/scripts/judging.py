@@ -1,0 +1,82 @@
+"""The checks of two scripts that have run."""
+
+import contextlib
+from collections.abc import Mapping
+from itertools import islice, product
+from typing import Any
+
+from parity import settings
+from parity.compare import compare
+from parity.compare.comparison import Comparison
+from parity.compare.spelling import listed
+from parity.errors import ParityError
+from parity.session.checks import check
+from parity.session.result import Result
+from parity.studies.scripts.labels import respelt
+from parity.studies.scripts.matching import Match, Matching, Request, match
+from parity.studies.scripts.outcome import Outcome
+from parity.studies.scripts.side import ScriptError, Side
+from parity.studies.scripts.tables import WRITTEN_RTOL, read_tables
+
+__tracebackhide__ = True
+
+_MOST_TRIED = 100  # pairs of leftovers, in search of one value under two names
+
+
+def judge(title: str, r: Side, results: Mapping[str, Result], python: Side, request: Request) -> Outcome:
+    found = match(r, python, request)
+    dropped = dict.fromkeys([*r.dropped, *python.dropped], "not a value")
+    outcome = Outcome(
+        title,
+        {pair.r.name: _check(pair, results, request) for pair in found.matches},
+        [item.name for item in found.only_r],
+        [item.name for item in found.only_python],
+        found.aside | dropped,
+        [*r.notes, *python.notes, *_suggestions(found)],
+    )
+    if outcome.ok and (lack := _lack(r, found, request)):
+        advice = "Give both scripts' results one name, or pair them with --map R_NAME=PYTHON_NAME."
+        raise ScriptError("\n".join([lack, *outcome.left_out(), *outcome.notes, advice]))
+    return outcome
+
+
+def _check(pair: Match, results: Mapping[str, Result], request: Request) -> Comparison:
+    rules = {"rename": "patsy", **request.tolerances}
+    for name in sorted(pair.names):
+        rules |= request.rules.get(name, {})
+    try:
+        reference, value = pair.r.load(), pair.python.load()
+        if not pair.r.is_file:
+            return results[pair.r.name].check(respelt(reference, value), name=pair.title, **rules)
+        reference, value = read_tables((pair.r.name, pair.python.name), (reference, value))
+        rtol: Any = rules.get("rtol", settings.load().rtol)
+        if not isinstance(rtol, Mapping) and rtol < WRITTEN_RTOL:  # whole numbers that R writes are exact
+            rules["rtol"] = {"": WRITTEN_RTOL}
+        return check(reference, respelt(reference, value), name=pair.title, **rules)
+    except ParityError as error:
+        error.args = (f"{pair.title} cannot be compared: {error}\n--ignore {pair.r.name} leaves it out.",)
+        raise
+
+
+def _lack(r: Side, found: Matching, request: Request) -> str:
+    """Why the agreement of all that was compared shows nothing."""
+    if not found.matches:
+        return "The scripts have no variable or table in common to compare."
+    if request.only or any(pair.r.is_result for pair in found.matches):
+        return ""
+    results = [item for item in r.items.values() if item.is_result and not (item.is_file and item.kind)]
+    if not results and not r.prints_results:
+        return ""
+    names = listed([pair.r.name for pair in found.matches], most=12)
+    return f"The scripts have only inputs in common ({names}), and nothing that R works out from them."
+
+
+def _suggestions(found: Matching) -> list[str]:
+    ours = [item for item in found.only_r if item.is_result and not item.kind and not item.is_file]
+    theirs = [item for item in found.only_python if not item.kind and not item.is_file]
+    alike = []
+    for one, other in islice(product(ours, theirs), _MOST_TRIED):
+        with contextlib.suppress(ParityError):
+            if compare(one.load(), other.load()):
+                alike.append(f"--map {one.name}={other.name}")
+    return [f"These have one value under two names: {listed(alike)}."] if alike else []

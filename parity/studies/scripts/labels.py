@@ -1,0 +1,43 @@
+"""Names as the two languages spell them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+# What read.csv and read_csv call a column of row names, and statsmodels the intercept
+_SAME = {"Unnamed: 0": "X", "const": "(Intercept)"}
+
+
+def r_spelling(name: str) -> str:
+    """One form for `n.high`, `n_high` and `n high`, for `lambda` and `lambda_`, and for `2020` and `X2020`."""
+    return re.sub(r"^X(?=\d)", "", re.sub(r"[\W_]", ".", _SAME.get(name, name).removesuffix("_")))
+
+
+def partners(ours: Iterable[Any], theirs: Iterable[Any]) -> dict[str, str]:
+    """R's name for each of Python's that is spelt otherwise, where only one of each could be meant."""
+    r_names, python_names = ({name for name in names if isinstance(name, str)} for names in (ours, theirs))
+    spellings: dict[str, tuple[list[str], list[str]]] = {}
+    for side, names in enumerate((r_names - python_names, python_names - r_names)):
+        for name in names:
+            spellings.setdefault(r_spelling(name), ([], []))[side].append(name)
+    return {python[0]: r[0] for r, python in spellings.values() if len(r) == len(python) == 1}
+
+
+def respelt(reference: Any, value: Any) -> Any:
+    """Python's value with its fields and columns under R's names. Row labels are data, and stay."""
+    names = partners(_fields(reference), _fields(value))
+    if isinstance(value, dict):
+        inner = reference if isinstance(reference, dict) else {}
+        named = {names.get(name, name): item for name, item in value.items()}
+        return {name: respelt(inner.get(name), item) for name, item in named.items()}
+    if isinstance(value, pd.DataFrame) and names:
+        return value.rename(columns=names)
+    return value.rename(index=names) if isinstance(value, pd.Series) and names else value
+
+
+def _fields(value: Any) -> Iterable[Any]:
+    if isinstance(value, pd.Series):
+        return value.index if pd.api.types.is_string_dtype(value.index.dtype) else ()
+    return value if isinstance(value, dict | pd.DataFrame) else ()
