@@ -19,7 +19,9 @@ _NOISE = 0.5
 
 
 @functools.cache
-def _numbers(min_value: float = -100, max_value: float = 100, whole: bool = False) -> st.SearchStrategy[float]:
+def _numbers(
+    min_value: float = -100, max_value: float = 100, whole: bool = False
+) -> st.SearchStrategy[float]:
     def grid(steps: int, reach: float = np.inf) -> st.SearchStrategy[float]:
         low, high = np.ceil(max(min_value, -reach) * steps), np.floor(min(max_value, reach) * steps)
         return (
@@ -63,7 +65,9 @@ def vectors(
     whole: bool = False,
 ) -> NDArray[np.float64]:
     """Float arrays with NA (as NaN), ties, zeros and constants; empty ones and single values too."""
-    return np.array(_columns(draw, [_numbers(min_value, max_value, whole)], allow_na, min_size, max_size)[0], float)
+    return np.array(
+        _columns(draw, [_numbers(min_value, max_value, whole)], allow_na, min_size, max_size)[0], float
+    )
 
 
 @st.composite
@@ -75,9 +79,11 @@ def matrices(
     allow_na: bool = True,
     dependent: bool = True,
 ) -> NDArray[np.float64]:
-    """Two-axis float arrays. A size is a number or a (least, most) pair. A column may depend on the others."""
+    """Two-axis float arrays. A size is a number or a (least, most) pair. A column may be dependent."""
     width = draw(st.integers(*_range(columns)))
-    matrix = np.array(_columns(draw, [_numbers()] * max(width, 1), allow_na, *_range(rows)), float)[:width].T.copy()
+    matrix = np.array(_columns(draw, [_numbers()] * max(width, 1), allow_na, *_range(rows)), float)[
+        :width
+    ].T.copy()
     if dependent:
         _make_dependent(draw, matrix)
     return matrix
@@ -85,7 +91,12 @@ def matrices(
 
 @st.composite
 def factors(
-    draw: st.DrawFn, min_size: int = 0, max_size: int = 30, *, levels: Sequence[str] = LEVELS, allow_na: bool = True
+    draw: st.DrawFn,
+    min_size: int = 0,
+    max_size: int = 30,
+    *,
+    levels: Sequence[str] = LEVELS,
+    allow_na: bool = True,
 ) -> pd.Categorical:
     """Categoricals with NA, unused levels, and levels of mixed case in any order."""
     chosen = _levels(draw, levels)
@@ -110,7 +121,9 @@ def frames(
         kinds[name] = (st.sampled_from(levels), pd.CategoricalDtype(levels))
     kinds |= {name: (st.sampled_from(LEVELS), "str") for name in text}
     columns = _columns(draw, [items for items, _ in kinds.values()], allow_na, min_rows, max_rows)
-    return pd.DataFrame({name: pd.Series(column, dtype=kinds[name][1]) for name, column in zip(kinds, columns, strict=True)})
+    return pd.DataFrame(
+        {name: pd.Series(column, dtype=kinds[name][1]) for name, column in zip(kinds, columns, strict=True)}
+    )
 
 
 @st.composite

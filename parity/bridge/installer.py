@@ -9,6 +9,7 @@ from pathlib import Path
 
 import filelock
 import rattler
+from rattler.exceptions import SolverError
 
 from parity.bridge.managed import COMPLETE
 
@@ -69,7 +70,7 @@ def explain(error: Exception, cache: Path) -> str:
         return f"the disk that holds {cache} is full. Free 2 GB there, or {move}"
     if isinstance(error, OSError) or "Permission denied" in cause or "Read-only" in cause:
         return f"the cache folder {cache} cannot be written ({cause}). Mend that, or {move}"
-    if isinstance(error, rattler.exceptions.SolverError):
+    if isinstance(error, SolverError):
         return f"conda-forge has no such set of packages ({cause[:600]}). Check r-version and r-packages"
     return (
         f"conda-forge could not be reached ({cause[:600]}). Check the network or HTTPS_PROXY and run "

@@ -154,7 +154,7 @@ def _install(settings: Settings) -> None:
 
 
 def _start(installation: Installation, settings: Settings, passed_over: list[str]) -> Template:
-    process, environment = _starting.pop(installation, None) or _launch(installation)
+    process, environment = _starting.pop(installation) if installation in _starting else _launch(installation)
     from parity.bridge.requests import Call, ask, fetch
     from parity.values.robject import strings
 

@@ -26,7 +26,7 @@ class Workspace:
         atexit.register(self._close)
 
     def watch(self, group: int, stop: Callable[[], object]) -> None:
-        """See that a process group ends with this process: by `stop` if there is time, else by the janitor."""
+        """End a process group with this process: by `stop` if there is time, else by the janitor."""
         self._stoppers[group] = stop
         os.write(self._lifeline, b"%d\n" % group)
 

@@ -80,7 +80,7 @@ class R:
         return self._talk.run(Call("data", checked_code(name), inputs), {}, title=f"data({name})").value
 
     def depends_on(self, *paths: PathLike) -> None:
-        """Name files or folders that R reads in ways that cannot be seen, so that a change stales the recording."""
+        """Name files or folders that R reads unseen, so that a change in them stales the recording."""
         found = [self._locate(path)[1] for path in paths]
         files = [file for path in found for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
         self._talk.run(Call("depends_on", inputs=self._talk.encode({"files": files})), {})
@@ -107,7 +107,7 @@ def _backend(chosen: settings.Settings, named: PathLike | None, book: ledger.Led
         recording = Recording(Path(named).absolute(), chosen.root, 'run the same code with R(mode="record")')
     elif book.next_recording:
         mend = f"pytest --parity=record {shlex.quote(book.test)}".removesuffix(" ''")
-        recording = Recording(book.next_recording(), chosen.root, mend)
+        recording = Recording(book.next_recording(), chosen.root, mend, book.recordings)
     elif chosen.mode == "live":
         return Live(chosen)
     else:

@@ -21,6 +21,7 @@ class Ledger:
     file: Path | None = None  # of the test that is running
     test: str = ""  # its id, as pytest takes it
     next_recording: Callable[[], Path] | None = None  # names a file for each session of the test
+    recordings: set[Path] = dataclasses.field(default_factory=set)  # read or written so far
     repro: Path | None = None  # the folder for scripts that reproduce R's side of a failure
 
     def add(self, check: Check) -> None:

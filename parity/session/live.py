@@ -1,5 +1,6 @@
 """A session's answers, from a running R."""
 
+import contextlib
 import os
 from typing import Literal, Protocol
 
@@ -16,10 +17,8 @@ __tracebackhide__ = True
 
 Source = Literal["live", "replayed", "replayed, inexact inputs"]
 
-
-TRIAL = (
-    "try"  # a search's call of a pair. Which ones it makes depends on the port, so they are not in sequence
-)
+# A search's call of a pair. Which ones it makes depends on the port, so they are not in sequence.
+TRIAL = "try"
 
 
 class Backend(Protocol):
@@ -31,6 +30,7 @@ class Backend(Protocol):
     def info(self) -> RInfo: ...
     def call(self, call: Call, result: str) -> Answer: ...
     def fetch(self, result: str) -> RObject: ...
+    def reading(self) -> contextlib.AbstractContextManager[None]: ...
     def release(self, result: str) -> None: ...
     def restart(self) -> None: ...
     def close(self) -> None: ...
@@ -63,6 +63,9 @@ class Live:
     def fetch(self, result: str) -> RObject:
         assert self._process, "a result outlived its R"
         return requests.fetch(self._process, result, self._settings.timeout)
+
+    def reading(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
 
     def release(self, result: str) -> None:
         self._released.append(result)

@@ -40,7 +40,9 @@ class Arguments:
 
     def replacing(self, named: dict[str, Any]) -> Arguments:
         values = list((self.named() | named).values())
-        return Arguments(tuple(values[: len(self.args)]), dict(zip(self.kwargs, values[len(self.args) :], strict=True)))
+        return Arguments(
+            tuple(values[: len(self.args)]), dict(zip(self.kwargs, values[len(self.args) :], strict=True))
+        )
 
     def for_port(self) -> Arguments:
         """A copy that the port may change as it likes, with R's results as their values."""
@@ -155,11 +157,12 @@ class Pair:
                 "equivalent", equivalences=both, title=self.name, headline=both[0], footer=footer
             )
         problems = [f"R raised: {refusal.message}" if refusal else "R gave a value", f"Python {outcome}"]
+        headline = "only R refused the input" if refusal else "only Python raised an error"
         return Comparison(
             "differs",
             differences=[Difference("", problem=problem) for problem in problems],
             title=self.name,
-            headline=f"only {'R' if refusal else 'Python'} {'refused the input' if refusal else 'raised an error'}",
+            headline=headline,
             footer=footer,
         )
 

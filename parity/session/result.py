@@ -60,7 +60,8 @@ class Result(Handle):
     def fetched(self) -> tuple[Any, list[str]]:
         """A new copy of the value, which no one can have changed, and the attributes that stayed in R."""
         value = self.held or self._talk.fetch(self)
-        return to_python(value, lambda kind, place: Handle(kind, place, self.session, self))
+        with self._talk.backend.reading():
+            return to_python(value, lambda kind, place: Handle(kind, place, self.session, self))
 
     def checking(self, name: str = "", sides: tuple[str, str] = ("R", "Python")) -> Checking:
         return self._talk.checking(name or self.title, sides, self.code, self.trail, self.id)

@@ -119,7 +119,7 @@ class Run:
             from parity.report.storage import decode
 
             found = decode(Report, found)
-        if found is None and report.when == "???":  # xdist's word for a worker that died
+        if found is None and str(report.when) == "???":  # xdist's word for a worker that died
             lost = Check(report.nodeid, "not run", test=report.nodeid, message=str(report.longrepr))
             found = Report("", [lost], problems=[f"Python died in {report.nodeid}"])
         if found is not None:
@@ -132,7 +132,7 @@ class Run:
         self._unused.update(map(Path, unused))
         self._folders.update(map(Path, folders))
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, trylast=True)  # inside xdist's wrapper, which sends a worker's output
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
         yield  # the last fixtures are torn down here, and may save recordings
         stopped = session.shouldstop or session.shouldfail or session.exitstatus not in (0, 1, 5)

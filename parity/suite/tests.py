@@ -30,7 +30,6 @@ class Tests:
         self._is_worker = hasattr(config, "workerinput")
         self._repro = config.option.parity_repro and config.invocation_params.dir / config.option.parity_repro
         self._book: ledger.Ledger | None = None
-        self._recordings: set[Path] = set()
         self._mishaps: list[pytest.TestReport] = []
         self._causes: list[str] = []
 
@@ -43,18 +42,18 @@ class Tests:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         """Starts the count afresh, since a plugin may run a test several times."""
-        self._recordings, self._mishaps, self._causes = set(), [], []
+        self._mishaps, self._causes = [], []
         names = None
 
         def next_recording() -> Path:
             nonlocal names
             names = names or shelf.numbered(shelf.stem(item.path, shelf.name_in_file(item)))
-            self._recordings.add(path := next(names))
+            path = next(names)
             self.folders.add(path.parent.parent)
             return path
 
         if self._book:
-            self._book.next_recording = next_recording
+            self._book.next_recording, self._book.recordings = next_recording, set()
         return (yield)
 
     @pytest.hookimpl(wrapper=True)
@@ -84,8 +83,8 @@ class Tests:
         if call.when == "teardown" and self._book:
             found, self._book.report = self._book.report, Report("")
             if not self._mishaps:
-                self.passed[item] = self._recordings
-            if found.checks or found.r or found.notices or self._recordings or uses_r(item):
+                self.passed[item] = self._book.recordings
+            if found.checks or found.r or found.notices or self._book.recordings or uses_r(item):
                 self._conclude(item, found)
                 report.parity = _encoded(found) if self._is_worker else found  # type: ignore[attr-defined]
         return report

@@ -53,7 +53,8 @@ class Text:
 class RObject:
     """`data` is a flat array in R's order, a list of RObjects, or Text.
 
-    A handle's Text is its id and, from R, its kind. A path is a string that names a file, so that its content counts.
+    A handle's Text is its id and, from R, its kind.
+    A path is a string that names a file, so that the file's content counts in a recording.
     """
 
     type: RType

@@ -18,7 +18,7 @@ R_MATRIX_COLUMNS = "r_matrix_columns"  # a matrix column's name -> the columns t
 
 def is_r_na(doubles: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Where the doubles hold R's NA rather than another NaN."""
-    return np.isnan(doubles) & (doubles.view(np.uint64).astype(np.uint32) == _NA_LOW_WORD)
+    return np.isnan(doubles) & np.equal(doubles.view(np.uint64).astype(np.uint32), _NA_LOW_WORD)
 
 
 class RList(list[Any]):

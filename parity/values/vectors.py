@@ -62,7 +62,7 @@ def from_array(values: Any, missing: Mask = None) -> RObject | None:
 def _from_numpy(values: NDArray[Any], missing: Mask) -> RObject | None:
     kind = values.dtype.kind
     if kind in "OUT":
-        return from_scalars((values if missing is None else np.where(missing, None, values)).tolist())
+        return from_scalars(_filled(values, missing, None).tolist())
     if kind in "Mm":
         return times.times_to_r(_filled(values, missing, values.dtype.type("NaT")))
     if kind == "b":

@@ -11,7 +11,9 @@ import pytest
 import parity
 
 SEGFAULT = "tools::pskill(Sys.getpid(), 11L); Sys.sleep(5)"
-LOOP_IN_C = "regexpr('^(a|a)*(?=b)\\\\1', strrep('a', 1e5), perl = TRUE); x <- matrix(1, 6e3, 6e3); repeat x %*% x"
+LOOP_IN_C = (
+    "regexpr('^(a|a)*(?=b)\\\\1', strrep('a', 1e5), perl = TRUE); x <- matrix(1, 6e3, 6e3); repeat x %*% x"
+)
 
 
 def is_running(pid):
@@ -30,15 +32,24 @@ def eventually(condition):
 
 def test_an_error_has_its_message_stack_warnings_and_output(r):
     with pytest.raises(parity.RError) as caught:
-        r("inner <- function() stop('no café'); outer <- function() inner(); cat('hello'); warning('odd'); outer()")
+        r(
+            "inner <- function() stop('no café'); outer <- function() inner();"
+            "cat('hello'); warning('odd'); outer()"
+        )
     assert caught.value.message == "no café"
     assert caught.value.calls[:2] == ["outer()", "inner()"]
     assert all(part in str(caught.value) for part in ("R warned:\n  odd", "R printed:\n  hello"))
 
 
 def test_warnings_and_output_are_kept_and_capped(r):
-    result = r("for (i in 1:70) warning(i); message('first'); for (i in 1:100) cat(strrep('x', 1e6)); cat('last')")
-    assert (result.warnings[0], result.warnings[-1], len(result.warnings)) == ("1", "and 20 more warnings", 51)
+    result = r(
+        "for (i in 1:70) warning(i); message('first'); for (i in 1:100) cat(strrep('x', 1e6)); cat('last')"
+    )
+    assert (result.warnings[0], result.warnings[-1], len(result.warnings)) == (
+        "1",
+        "and 20 more warnings",
+        51,
+    )
     assert (result.output[:5], result.output[-4:]) == ("first", "last")
     assert len(result.output) < 70_000
 
@@ -103,8 +114,13 @@ def test_r_does_not_wait_for_a_user_or_leave_files(r, tmp_path, monkeypatch):
 
 
 def test_users_code_cannot_break_the_exchange(r):
-    r("c <- writeBin <- list <- length.odd <- function(...) stop('masked'); sink(nullfile()); unlink(tempdir(), TRUE)")
-    assert r("closeAllConnections(); options(OutDec = ','); structure(x, class = 'odd')", x=[1, 2]).value.tolist() == [1, 2]
+    r(
+        "c <- writeBin <- list <- length.odd <- function(...) stop('masked');"
+        "sink(nullfile()); unlink(tempdir(), TRUE)"
+    )
+    assert r(
+        "closeAllConnections(); options(OutDec = ','); structure(x, class = 'odd')", x=[1, 2]
+    ).value.tolist() == [1, 2]
 
 
 STATE = """list(ls(), getOption("digits"), search(), getwd(), RNGkind(), runif(1), Sys.getenv("LEAK"),
@@ -114,7 +130,8 @@ STATE = """list(ls(), getOption("digits"), search(), getwd(), RNGkind(), runif(1
 def test_each_session_starts_clean():
     with parity.R() as first:
         before = first(STATE).value
-        first("""leak <- 1; options(digits = 3); library(splines); attach(list()); setwd("/"); Sys.setenv(LEAK = 1)
+        first("""leak <- 1; options(digits = 3); library(splines); attach(list())
+            setwd("/"); Sys.setenv(LEAK = 1)
           RNGkind("Wich"); file.create(tempfile()); Sys.setlocale("LC_COLLATE", "C")
           registerS3method("format", "numeric", function(...) "leak")""")
         with parity.R() as second:
@@ -135,7 +152,11 @@ def test_a_session_has_pythons_environment_but_not_its_zone_or_locale(monkeypatc
     for name, value in {"SEEN": "yes", "TZ": "Asia/Tokyo", "LC_ALL": "C"}.items():
         monkeypatch.setenv(name, value)
     with parity.R() as r:
-        assert r("c(Sys.getenv('SEEN'), format(.POSIXct(0), '%H'), toupper('é'))").value.tolist() == ["yes", "00", "É"]
+        assert r("c(Sys.getenv('SEEN'), format(.POSIXct(0), '%H'), toupper('é'))").value.tolist() == [
+            "yes",
+            "00",
+            "É",
+        ]
 
 
 def test_profiles_and_saved_workspaces_are_not_loaded(tmp_path):

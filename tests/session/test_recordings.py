@@ -35,7 +35,11 @@ def project(tmp_path, monkeypatch):
 def test_values_come_back_to_the_bit(project):
     def steps(r):
         odd = r("c(NA, NaN, 0/0, NA + 1, Inf, -Inf, -0, 5e-324, pi, 1e308)").value
-        return [odd.tobytes(), r("complex(real = NaN, imaginary = 1:2)").value.tobytes(), r("rnorm(5000)").value.tobytes()]
+        return [
+            odd.tobytes(),
+            r("complex(real = NaN, imaginary = 1:2)").value.tobytes(),
+            r("rnorm(5000)").value.tobytes(),
+        ]
 
     assert project(steps, "record") == project(steps)
 
@@ -67,7 +71,9 @@ def test_recording_again_gives_the_same_bytes_and_drops_old_values(project):
 
 def test_a_small_recording_is_readable(project):
     project(lambda r: r("c(a = x / 4, b = NA)", x=1).value, "record")
-    assert '"double": [0.25, "NA_real_"], "names": {"character": ["a", "b"]}' in Path("answers.json").read_text()
+    assert (
+        '"double": [0.25, "NA_real_"], "names": {"character": ["a", "b"]}' in Path("answers.json").read_text()
+    )
 
 
 @pytest.mark.parametrize(
@@ -116,14 +122,18 @@ def test_inputs_within_four_ulps_match_inexactly(project, size):
         source(5)
 
 
-@pytest.mark.parametrize(("then", "now"), [(2**53, 2**53 - 1), (np.inf, np.finfo(float).max), (np.nan, 0.0), (1e-300, -1e-300)])
+@pytest.mark.parametrize(
+    ("then", "now"), [(2**53, 2**53 - 1), (np.inf, np.finfo(float).max), (np.nan, 0.0), (1e-300, -1e-300)]
+)
 def test_neighbouring_integers_and_infinities_are_not_rounding(project, then, now):
     project(lambda r: r("x", x=then), "record")
     with pytest.raises(parity.RecordingError):
         project(lambda r: r("x", x=now))
 
 
-@pytest.mark.parametrize("changed", ["main.R", "lib/inner.R", "data.csv", "k.rds", "given.txt", "declared/blob"])
+@pytest.mark.parametrize(
+    "changed", ["main.R", "lib/inner.R", "data.csv", "k.rds", "given.txt", "declared/blob"]
+)
 def test_a_changed_file_is_stale(project, changed):
     files = {
         "main.R": "source('lib/inner.R'); d <- read.csv('data.csv'); k <- readRDS('k.rds')",
@@ -149,7 +159,9 @@ def test_a_changed_file_is_stale(project, changed):
         project(steps)
 
 
-def test_a_recording_holds_when_the_project_and_temporary_folders_move(project, tmp_path_factory, monkeypatch):
+def test_a_recording_holds_when_the_project_and_temporary_folders_move(
+    project, tmp_path_factory, monkeypatch
+):
     def steps(r):
         outside = tmp_path_factory.mktemp("elsewhere")
         (outside / "d.csv").write_text("x\n4\n")
@@ -195,7 +207,9 @@ def test_a_trace_is_replayed_whatever_the_port_did_when_it_was_recorded(project)
             for _ in range(last):
                 v = v + 1
 
-        return lambda r: r.pair("function(k) { v <- numeric(500); for (i in 1:k) v <- v + 1 }", port).trace("v", 500)
+        return lambda r: r.pair("function(k) { v <- numeric(500); for (i in 1:k) v <- v + 1 }", port).trace(
+            "v", 500
+        )
 
     with pytest.raises(parity.Mismatch):
         project(steps(3), "record")
@@ -235,7 +249,10 @@ def blob():
         (lambda: Path("answers.json").unlink(), "missing"),
         (lambda: Path("answers.json").write_text("<<<<<<< HEAD"), "damaged"),
         (lambda: Path("answers.json").write_text("[" * 10**5), "damaged"),
-        (lambda: Path("answers.json").write_text('{"format": 1, "r": {"version": ""}, "calls": [3]}'), "damaged"),
+        (
+            lambda: Path("answers.json").write_text('{"format": 1, "r": {"version": ""}, "calls": [3]}'),
+            "damaged",
+        ),
         (lambda: Path("answers.json").write_text('{"format": 2}'), "upgrade parity"),
         (edit_value({"file": "../../etc/passwd"}), "not the name of a value's file"),
         (edit_value({"double": ["x"]}), "damaged"),
@@ -266,9 +283,16 @@ def format_1_session(r):
             s += i
 
     r.source("model.R")
-    every = r("list(n = c(a = 1L, b = NA), f = factor('é'), d = head(cars, 2), z = 1i, raw = as.raw(7), g = sum)").value
+    every = r(
+        "list(n = c(a = 1L, b = NA), f = factor('é'), d = head(cars, 2), z = 1i, raw = as.raw(7), g = sum)"
+    ).value
     assert (every["n"].tolist(), every["f"][0], every["d"].dist[1], every["z"], every["raw"]) == (
-        [1, pd.NA], "é", 10, 1j, b"\7")
+        [1, pd.NA],
+        "é",
+        10,
+        1j,
+        b"\7",
+    )
     r("g(twice(x))", g=every["g"], x=np.arange(2000)).check(1999 * 2000)
     r("twice(x)").check(np.arange(0, 4000, 2))
     r.pair("sum", lambda x, na_rm: np.nansum(x))([1, np.nan], na_rm=True)

@@ -36,7 +36,9 @@ def test_a_wrong_port_is_shrunk_to_three_values_or_fewer(r, function, port):
 
 @pytest.mark.parametrize(("function", "port"), [("sd", sd), ("mean", np.mean), ("rank", rank)])
 def test_a_sound_port_survives_a_thousand_examples(r, function, port):
-    assert "1,000 examples agree" in str(r.pair(function, port).search(x=strategies.vectors(), max_examples=1000))
+    assert "1,000 examples agree" in str(
+        r.pair(function, port).search(x=strategies.vectors(), max_examples=1000)
+    )
 
 
 def test_the_printed_test_and_r_code_reproduce_the_disagreement(r):
@@ -52,7 +54,9 @@ def test_the_printed_test_and_r_code_reproduce_the_disagreement(r):
 def test_the_same_examples_come_on_each_run_and_others_with_another_seed(r):
     def examples(**options):
         seen = []
-        r.pair("sum", lambda x: seen.append(str(x)) or x.sum()).search(strategies.vectors(), max_examples=30, **options)
+        r.pair("sum", lambda x: seen.append(str(x)) or x.sum()).search(
+            strategies.vectors(), max_examples=30, **options
+        )
         return seen
 
     assert examples() == examples() != examples(seed=1)
@@ -69,7 +73,9 @@ def test_one_side_raising_is_a_disagreement(r):
 @pytest.mark.parametrize("both_raise", [False, True])
 def test_a_search_in_which_both_sides_always_raise_fails(r, both_raise):
     with pytest.raises(parity.Mismatch, match="shown nothing"):
-        r.pair("function(x) stop('no')", lambda x: int("no"), both_raise=both_raise).search(x=strategies.vectors())
+        r.pair("function(x) stop('no')", lambda x: int("no"), both_raise=both_raise).search(
+            x=strategies.vectors()
+        )
 
 
 def test_a_crash_names_its_example(r):
@@ -127,7 +133,15 @@ def test_frames_and_factors_catch_the_order_of_levels(r):
     [
         (strategies.vectors(), lambda x: len(x) > 3 and len(set(x)) == 1),
         (strategies.vectors(), lambda x: 0 < np.isnan(x).sum() < len(x)),
-        (strategies.matrices(), lambda m: m.shape > (4, 1) and m.all() and np.isfinite(m).all() and np.linalg.matrix_rank(m) < m.shape[1]),
+        (
+            strategies.matrices(),
+            lambda m: (
+                m.shape > (4, 1)
+                and m.all()
+                and np.isfinite(m).all()
+                and np.linalg.matrix_rank(m) < m.shape[1]
+            ),
+        ),
         (strategies.factors(), lambda f: {"a", "B"} <= set(f) and f.isna().any()),
         (strategies.regressions(), lambda d: d.isna().any(axis=None)),
     ],
@@ -139,7 +153,10 @@ def test_the_strategies_hold_what_breaks_ports(strategy, trait):
 
 @settings(max_examples=100, derandomize=True, database=None, deadline=None)
 @given(
-    strategies.vectors() | strategies.matrices((0, 3)) | strategies.factors() | strategies.frames(text=["t"])
+    strategies.vectors()
+    | strategies.matrices((0, 3))
+    | strategies.factors()
+    | strategies.frames(text=["t"])
     | st.lists(st.floats() | st.text() | st.dates() | st.none() | st.complex_numbers())
 )
 def test_an_example_is_rebuilt_from_its_source(value):
@@ -151,7 +168,9 @@ def test_an_example_is_rebuilt_from_its_source(value):
         assert repr(rebuilt) == repr(value)
 
 
-@pytest.mark.parametrize("text", ["__import__('os')", "np.load('x')", "np.array(open('x'))", "pd.NA.__class__", "("])
+@pytest.mark.parametrize(
+    "text", ["__import__('os')", "np.load('x')", "np.array(open('x'))", "pd.NA.__class__", "("]
+)
 def test_rebuilding_runs_no_code(text):
     with pytest.raises(ValueError, match=r"malformed|not a value"):
         rebuild(text)

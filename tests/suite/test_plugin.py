@@ -32,7 +32,9 @@ def test_shared(cars):
 @pytest.fixture
 def run(pytester):
     pytester.makepyprojecttoml("[tool.pytest.ini_options]")
-    return lambda *args: pytester.runpytest_subprocess("-p", "no:cacheprovider", "-p", "no:hypothesispytest", *args)
+    return lambda *args: pytester.runpytest_subprocess(
+        "-p", "no:cacheprovider", "-p", "no:hypothesispytest", *args
+    )
 
 
 def without_r(monkeypatch, folder):
@@ -53,7 +55,9 @@ def report():
 @pytest.mark.parametrize("mode", ["load", "loadgroup", "loadscope", "worksteal"])
 def test_a_suite_recorded_under_xdist_replays_without_r(pytester, run, monkeypatch, mode):
     pytester.makepyfile(test_port=SUITE)
-    run("--parity=record", "-n2", f"--dist={mode}").stdout.fnmatch_lines(["parity: record", "record: 8 agree"])
+    run("--parity=record", "-n2", f"--dist={mode}").stdout.fnmatch_lines(
+        ["parity: record", "record: 8 agree"]
+    )
     assert len({name.lower() for name in recordings()}) == 8
     without_r(monkeypatch, pytester.path)
     result = run("--parity=replay")
@@ -66,7 +70,9 @@ def test_without_r_or_recordings_tests_fail_and_do_not_skip(pytester, run, monke
     pytester.makepyfile(test_port="def test_one(r): r('1').check(1)")
     without_r(monkeypatch, pytester.path)
     run().stdout.fnmatch_lines(["E*RUnavailable*PARITY_INSTALL=never*", "*1 failed*"])
-    run("--parity=replay").stdout.fnmatch_lines(["E*pytest --parity=record test_port.py::test_one", "*1 failed*"])
+    run("--parity=replay").stdout.fnmatch_lines(
+        ["E*pytest --parity=record test_port.py::test_one", "*1 failed*"]
+    )
 
 
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
@@ -77,17 +83,23 @@ def test_unused_recordings_are_reported_and_removed_by_a_full_run_alone(pytester
         "idle": "def test_idle(r): r('1').value",
         "skipped": "def test_skipped(r): r('1').value",
     }
-    pytester.makepyfile(test_a="\n".join(tests.values()), test_deleted=tests["kept"], test_unimportable=tests["kept"])
+    pytester.makepyfile(
+        test_a="\n".join(tests.values()), test_deleted=tests["kept"], test_unimportable=tests["kept"]
+    )
     run("--parity=record")
     before = recordings()
     Path("test_deleted.py").unlink()
     pytester.makepyfile(
-        test_a=f"import pytest\n{tests['kept']}\ndef test_idle(r): pass\n@pytest.mark.skip\n{tests['skipped']}",
+        test_a="import pytest\n{kept}\ndef test_idle(r): pass\n@pytest.mark.skip\n{skipped}".format(**tests),
         test_unimportable="import pytest; pytest.importorskip('absent')",
     )
     run("--parity=record", "-k", "kept", workers)
     run("--parity=record", "test_a.py::test_kept")
-    unused = ["Unused recording: *test_gone.json", "Unused *test_idle.json", "Unused *test_deleted/test_kept.json"]
+    unused = [
+        "Unused recording: *test_gone.json",
+        "Unused *test_idle.json",
+        "Unused *test_deleted/test_kept.json",
+    ]
     run("--parity=replay", workers).stdout.fnmatch_lines(unused)
     assert recordings() == before
     run("--parity=record", workers)
@@ -176,7 +188,9 @@ def test_settings_come_from_the_tests_project_and_a_flag_beats_them(pytester, ru
 
 
 def test_coverage_lists_what_no_check_called_also_in_replay(pytester, run, monkeypatch):
-    pytester.makepyfile("def test_one(r):\n r('library(splines); ns(1:9)'); r('b <- bs(1:9)'); r('nrow(b)').check(9)")
+    pytester.makepyfile(
+        "def test_one(r):\n r('library(splines); ns(1:9)'); r('b <- bs(1:9)'); r('nrow(b)').check(9)"
+    )
     run("--parity=record", "--parity-coverage=splines")
     without_r(monkeypatch, pytester.path)
     assert run("--parity=replay", "--parity-coverage=splines", "--parity-report=out").ret == 0

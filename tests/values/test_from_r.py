@@ -73,7 +73,11 @@ def test_arrays_keep_their_shape(r):
 
 def test_a_factor_keeps_its_levels_and_their_order(r):
     factor = r("factor(c('lo', NA), c('lo', 'hi'), ordered = TRUE)").value
-    assert (factor.codes.tolist(), factor.categories.tolist(), factor.ordered) == ([0, -1], ["lo", "hi"], True)
+    assert (factor.codes.tolist(), factor.categories.tolist(), factor.ordered) == (
+        [0, -1],
+        ["lo", "hi"],
+        True,
+    )
 
 
 def test_the_repeated_hour_is_two_instants(r):
@@ -106,7 +110,9 @@ def test_a_symmetric_sparse_matrix_has_both_triangles(r):
 
 
 def test_a_handle_goes_back_and_never_compares_equal(r):
-    parts = r("list(f = function(x) 2 * x, inner = list(quote(a + b), globalenv()), empty = alist(x = ))").value
+    parts = r(
+        "list(f = function(x) 2 * x, inner = list(quote(a + b), globalenv()), empty = alist(x = ))"
+    ).value
     assert r("f(4)", f=parts["f"]).value == 8
     assert r("deparse(e)", e=parts["inner"][0]).value == "a + b"
     assert not parity.compare(parts["f"], parts["f"])

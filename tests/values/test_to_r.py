@@ -66,7 +66,10 @@ SAME = [
     (pd.Series([1, None], dtype="Int64"), "c(1, NA)"),
     (pd.Series([True, None], dtype="boolean"), "c(TRUE, NA)"),
     (pd.Series(["a", None], dtype="string[python]"), "c('a', NA)"),
-    (pd.concat([pd.Series(["a"]), pd.Series([None, "b"], dtype="str")], ignore_index=True), "c('a', NA, 'b')"),
+    (
+        pd.concat([pd.Series(["a"]), pd.Series([None, "b"], dtype="str")], ignore_index=True),
+        "c('a', NA, 'b')",
+    ),
     (pd.Series([], dtype="str"), "character()"),
     (pd.Series([1.0, np.nan], dtype="Sparse[float]"), "c(1, NA)"),
     (arrow([1, None], pa.int32()), "c(1L, NA)"),
@@ -154,7 +157,8 @@ COLUMNS = {
     "int32": st.integers(-(2**31) + 1, 2**31 - 1),
     "bool": st.booleans(),
     "str": TEXT | st.none(),
-    "datetime64[us, Europe/Paris]": MICROSECONDS.map(lambda n: pd.Timestamp(n, unit="us", tz="UTC")) | st.none(),
+    "datetime64[us, Europe/Paris]": MICROSECONDS.map(lambda n: pd.Timestamp(n, unit="us", tz="UTC"))
+    | st.none(),
     "timedelta64[us]": MICROSECONDS.map(lambda n: np.timedelta64(n, "us")) | st.none(),
 }
 
@@ -176,7 +180,11 @@ def test_any_frame_comes_back_equal(shared, frame):
 
 
 @SEEDED
-@given(arrays.arrays(st.sampled_from(["f8", "c16", "?"]), arrays.array_shapes(min_dims=2, min_side=0), elements=None))
+@given(
+    arrays.arrays(
+        st.sampled_from(["f8", "c16", "?"]), arrays.array_shapes(min_dims=2, min_side=0), elements=None
+    )
+)
 def test_any_array_comes_back_bit_for_bit(shared, array):
     back = shared("x", x=array).value
     known = array == array
@@ -189,12 +197,16 @@ LEAVES = st.floats(allow_nan=False) | st.booleans() | TEXT | st.none() | st.bina
 
 @SEEDED
 @given(
-    st.recursive(LEAVES, lambda inner: st.lists(inner).map(parity.RList) | st.dictionaries(TEXT.filter(bool), inner))
+    st.recursive(
+        LEAVES, lambda inner: st.lists(inner).map(parity.RList) | st.dictionaries(TEXT.filter(bool), inner)
+    )
 )
 def test_any_nested_value_comes_back_equal_and_has_a_literal(shared, value):
     result = shared("x", x=value)
     assert result.value == value
-    assert result.then(f"isTRUE(all.equal(., {r_code.literal(to_r(value))}, tolerance = 3e-16))").value is True
+    assert (
+        result.then(f"isTRUE(all.equal(., {r_code.literal(to_r(value))}, tolerance = 3e-16))").value is True
+    )
 
 
 def test_a_million_mixed_rows_come_back_equal(r):

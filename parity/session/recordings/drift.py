@@ -26,10 +26,11 @@ class Watched(Live):
     def call(self, call: Call, result: str) -> Answer:
         if call.op == TRIAL:
             return super().call(call, result)
+        recorded = None
         try:
             recorded = self._replay and self._replay.call(call, result)
         except ParityError as error:
-            recorded = self._give_up(error)
+            self._give_up(error)
         answer = super().call(call, result)
         self._briefs[result] = call.brief
         if recorded and recorded.message != answer.message:

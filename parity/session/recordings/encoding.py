@@ -111,5 +111,5 @@ def _parsed(node: dict[str, Any]) -> RObject:
     elif kind in DTYPES:
         data = np.array([NA_INTEGER if number is None else number for number in items], DTYPES[kind])
     else:
-        data = Text.of(items)
+        data = () if kind == "null" else Text.of(items)
     return RObject(kind, data, {name: _parsed(node[name]) for name in wire.ATTRIBUTES if name in node})

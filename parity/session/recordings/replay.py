@@ -80,6 +80,7 @@ class Replay:
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
+        """Whatever goes wrong with a recorded value is put down to the recording."""
         try:
             yield
         except ParityError:
@@ -123,9 +124,9 @@ class Replay:
                 if not is_near(self._codec.decode(recorded[name]), value):
                     raise self._recording.error(f"{stale}: the input `{name}` has changed.")
                 self.source = "replayed, inexact inputs"
-        for name, then in entry.get("files", {}).items():
-            if (now := digest(self._places.path(name))) != then:
+        for name, recorded_digest in entry.get("files", {}).items():
+            if (found := digest(self._places.path(name))) != recorded_digest:
                 raise self._recording.error(
-                    f"{stale}: the file {name} has {'gone' if now == 'absent' else 'changed'}."
+                    f"{stale}: the file {name} has {'gone' if found == 'absent' else 'changed'}."
                 )
         return entry

@@ -1,7 +1,7 @@
 """A recording on disk: one JSON file for a session, with its large values in files beside it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,13 @@ class Recording:
     path: Path
     root: Path
     mend: str  # how to record it again
+    used: set[Path] = field(default_factory=set)  # gains the path once it is read or written
 
     def error(self, problem: str) -> RecordingError:
         return RecordingError(f"{problem}\nRecording: {self.path}\nTo record it: {self.mend}")
 
     def load(self) -> dict[str, Any]:
+        self.used.add(self.path)
         try:
             document: dict[str, Any] = json.loads(self.path.read_bytes())
             version = int(document["format"])
@@ -39,6 +41,7 @@ class Recording:
         return document
 
     def save(self, document: dict[str, Any], blobs: dict[str, bytes]) -> None:
+        self.used.add(self.path)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             for name, content in blobs.items():

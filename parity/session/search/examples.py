@@ -47,7 +47,9 @@ def allowance(pair: Pair, example: Example) -> float:
             moved = {name: noise.nudged(value, random) for name, value in inputs.items()}
             result, error = pair.talk.attempt(Call(TRIAL, pair.function.code, moved), {})
             answers += [] if error else [pair.talk.fetch(result)]
-        example.allowance = noise.allowance(RObject("list", [*inputs.values()]), example.result.held or NULL, answers)
+        example.allowance = noise.allowance(
+            RObject("list", [*inputs.values()]), example.result.held or NULL, answers
+        )
     return example.allowance
 
 
@@ -63,7 +65,7 @@ def record(pair: Pair, recorder: Recorder, start: Result, examples: list[Example
     kept = []
     for example in examples:
         sources = {name: _faithful_source(value) for name, value in example.drawn.items()}
-        result, error = example.result, example.refusal and example.refusal.message
+        result, error = example.result, example.refusal.message if example.refusal else None
         kept.append(_Kept(sources, result.keywords, result.warnings, error, allowance(pair, example)))
     values = RObject("list", [example.result.held for example in examples])
     recorder.attach(start.id, msgspec.to_builtins(kept), values)

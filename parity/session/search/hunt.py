@@ -43,9 +43,13 @@ class _Disagreement:
 class Search:
     def __init__(self, pair: Pair, template: Arguments, max_examples: int, seed: int):
         self.pair, self.template, self.max_examples, self.seed = pair, template, max_examples, seed
-        self.strategies = {name: one for name, one in template.named().items() if isinstance(one, st.SearchStrategy)}
+        self.strategies = {
+            name: one for name, one in template.named().items() if isinstance(one, st.SearchStrategy)
+        }
         if not self.strategies:
-            raise RuleError("search needs a strategy among its arguments, such as x=parity.strategies.vectors().")
+            raise RuleError(
+                "search needs a strategy among its arguments, such as x=parity.strategies.vectors()."
+            )
         if not isinstance(max_examples, int) or max_examples < 1:
             raise RuleError(f"max_examples must be a whole number, 1 or more, not {max_examples!r}.")
         self.agreed = self.both_raised = self.cancelled = self.compared = 0
@@ -68,13 +72,15 @@ class Search:
         found = self.smallest
         checking = pair.checking(found.example.result if found else pair.function, "search")
         checking.facts["seconds"] = (self.r_seconds if backend.source == "live" else None, None)
-        outcome = PortOutcome(error=found and found.outcome.error, seconds=self.port_seconds)
+        outcome = PortOutcome(error=found.outcome.error if found else None, seconds=self.port_seconds)
         return pair.settle(checking, comparison, None, outcome)
 
     def _start(self) -> Result:
-        """A call that stands for the whole search, so that other strategies or constants stale a recording."""
+        """A call that stands for the whole search, so that other arguments stale a recording."""
         described = ", ".join(f"{name}={strategy!r}" for name, strategy in self.strategies.items())
-        code = f"{re.sub(r' at 0x[0-9a-f]+', '', described)}, max_examples={self.max_examples}, seed={self.seed}"
+        code = (
+            f"{re.sub(r' at 0x[0-9a-f]+', '', described)}, max_examples={self.max_examples}, seed={self.seed}"
+        )
         constants = self.pair.encoded(self.template.replacing(dict.fromkeys(self.strategies)))
         return self.pair.talk.run(Call("search", code, constants), {})
 
@@ -91,7 +97,9 @@ class Search:
                 advance()
                 return self._disagrees(example)
             except ParityError as error:
-                error.add_note(f"In a search, on {', '.join(f'{name}={source(one)}' for name, one in drawn.items())}")
+                error.add_note(
+                    f"In a search, on {', '.join(f'{name}={source(one)}' for name, one in drawn.items())}"
+                )
                 fatal.append(error)
                 return True
 
@@ -113,7 +121,7 @@ class Search:
         return tried
 
     def _for_port(self, arguments: Arguments) -> Arguments:
-        """Strategies go by R's names. Those that the port does not know fill its first parameters, in order."""
+        """Strategies go by R's names. Those that the port lacks fill its first parameters, in order."""
         try:
             parameters = list(inspect.signature(self.pair.port).parameters.values())
         except (TypeError, ValueError):  # a builtin
@@ -121,7 +129,9 @@ class Search:
         by_keyword = {one.name for one in parameters if one.kind is not one.POSITIONAL_ONLY}
         args, kwargs = list(arguments.args), dict(arguments.kwargs)
         for parameter, name in zip(parameters[len(args) :], arguments.kwargs, strict=False):
-            required = parameter.default is parameter.empty and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
+            required = (
+                parameter.default is parameter.empty and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
+            )
             if name != parameter.name and (name in by_keyword or parameter.name in kwargs or not required):
                 break
             if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:
@@ -141,7 +151,9 @@ class Search:
             comparison = pair.raising(example.refusal, outcome, pair.talk.footer(result.trail))
         else:
             # A known difference need not show in every example.
-            comparison = result.compared_with(outcome.value, dataclasses.replace(pair.rules, known={}), pair.name)
+            comparison = result.compared_with(
+                outcome.value, dataclasses.replace(pair.rules, known={}), pair.name
+            )
             if not comparison.ok and self._is_rounding(example, outcome):
                 self.cancelled += 1
                 return False
@@ -166,20 +178,31 @@ class Search:
         pair = self.pair
         if found := self.smallest:
             code = paste.as_code(pair, found.example, self._for_port(found.example.arguments))
-            parts = vars(found.comparison) | {"footer": f"{code}\n{found.comparison.footer}"}
-            return Found(**parts, example=found.example.drawn)
+            found.comparison.footer = f"{code}\n{found.comparison.footer}"
+            return Found(**vars(found.comparison), example=found.example.drawn)
         footer = pair.talk.footer(pair.function.trail)
         aside = [f"{self.both_raised} examples on which both sides raised"] * bool(self.both_raised)
         aside += [f"{self.cancelled} examples whose result cancels to rounding error"] * bool(self.cancelled)
         if self.worst is None:
             problems = [Difference("", problem=f"There were only {text}") for text in aside]
-            return Found("differs", differences=problems, title=pair.name, headline="the search has shown nothing", footer=footer)
+            return Found(
+                "differs",
+                differences=problems,
+                title=pair.name,
+                headline="the search has shown nothing",
+                footer=footer,
+            )
         worst = self.worst
         if pair.rules.known and worst.verdict != "known":
             headline = "a known difference has gone: no example shows it"
             return Found("differs", title=pair.name, headline=headline, footer=footer)
-        changes = {"compared": self.compared, "not_compared": [*worst.not_compared, *aside], "footer": footer}
-        return Found(**vars(worst) | changes | {"headline": f"{self.agreed:,} examples agree"})
+        worst.compared, worst.headline, worst.footer = (
+            self.compared,
+            f"{self.agreed:,} examples agree",
+            footer,
+        )
+        worst.not_compared += aside
+        return Found(**vars(worst))
 
 
 def _size(example: Example) -> tuple[int, int]:

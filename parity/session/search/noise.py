@@ -1,4 +1,4 @@
-"""How far rounding alone moves R's answer. Where a result cancels to nothing, no port can match its digits."""
+"""How far rounding alone moves R's answer. Where a result cancels, no port can match its digits."""
 
 import numpy as np
 
@@ -30,5 +30,7 @@ def allowance(inputs: RObject, answer: RObject, nudged_answers: list[RObject]) -
     exact = _doubles(answer)
     others = (numbers for numbers in map(_doubles, nudged_answers) if len(numbers) == len(exact))
     moves = [abs(a - b) for numbers in others for a, b in zip(exact, numbers, strict=True)]
-    move, size = (max(filter(np.isfinite, numbers), default=0.0) for numbers in (moves, map(abs, _doubles(inputs))))
+    move, size = (
+        max(filter(np.isfinite, numbers), default=0.0) for numbers in (moves, map(abs, _doubles(inputs)))
+    )
     return min(_MARGIN * move, _CEILING * max(size, 1.0))

@@ -17,12 +17,16 @@ def as_code(pair: Pair, example: Example, for_port: Arguments) -> str:
     in_r = r_code.call(function, inputs["args"], inputs["kwargs"], example.result.keywords)
     rules = "".join(f", {name}={_rule(rule)}" for name, rule in pair.given_rules.items())
     # A keyword that the port lacks went to it by position, which a pair's call does only if told.
-    arguments = [*map(source, for_port.args), *(_keyword(name, value) for name, value in for_port.kwargs.items())]
+    arguments = [
+        *map(source, for_port.args),
+        *(_keyword(name, value) for name, value in for_port.kwargs.items()),
+    ]
     name = re.sub(r"\W+", "_", function if len(function) < 30 else "port", flags=re.ASCII).strip("_")
+    pairing = f"r.pair({json.dumps(function, ensure_ascii=False)}, {_name(pair.port)}{rules})"
     lines = [
         "As a test:",
         f"    def test_{name}_on_the_smallest_input(r):",
-        f"        r.pair({json.dumps(function, ensure_ascii=False)}, {_name(pair.port)}{rules})({', '.join(arguments)})",
+        f"        {pairing}({', '.join(arguments)})",
         "In R:",
         f"    {in_r}",
     ]

@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_CONSTANTS = {"np.nan": np.nan, "np.inf": np.inf, "pd.NA": pd.NA, "pd.NaT": pd.NaT, "datetime.timezone.utc": datetime.UTC}
+_CONSTANTS = {
+    "np.nan": np.nan,
+    "np.inf": np.inf,
+    "pd.NA": pd.NA,
+    "pd.NaT": pd.NaT,
+    "datetime.timezone.utc": datetime.UTC,
+}
 _MAKERS: dict[str, Any] = {
     "complex": complex,
     **{f"np.{name}": getattr(np, name) for name in ("array", "zeros")},
@@ -38,7 +44,8 @@ def source(value: Any) -> str:
         return f"np.array({source(items)}{dtype})" if value.size else f"np.zeros({value.shape}{dtype})"
     if isinstance(value, pd.Categorical):
         ordered = ", ordered=True" if value.ordered else ""
-        return f"pd.Categorical({source(value.tolist())}, categories={source(value.categories.tolist())}{ordered})"
+        levels = source(value.categories.tolist())
+        return f"pd.Categorical({source(value.tolist())}, categories={levels}{ordered})"
     if isinstance(value, pd.Series):
         name = "" if value.name is None else f", name={source(value.name)}"
         return f"pd.Series({_column(value)}{_index(value.index)}{name})"

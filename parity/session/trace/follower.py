@@ -36,7 +36,9 @@ def gaps(in_r: Numbers, in_python: Numbers) -> Numbers:
     with np.errstate(all="ignore"):
         relative = np.abs(in_python - in_r) / np.abs(in_r)
     relative[(in_python == in_r) | (np.isnan(in_python) & np.isnan(in_r))] = 0
-    largest: Numbers = np.nan_to_num(relative, nan=np.inf, posinf=np.inf).reshape(len(in_r), -1).max(axis=1, initial=0)
+    largest: Numbers = (
+        np.nan_to_num(relative, nan=np.inf, posinf=np.inf).reshape(len(in_r), -1).max(axis=1, initial=0)
+    )
     return largest
 
 
@@ -63,7 +65,9 @@ class Story:
 class Follower:
     """`judge` compares two values. `stackable` says that the rules mean the same for a stack of passes."""
 
-    def __init__(self, story: Story, reels: Iterator[Reel], judge: Callable[[Any, Any], Comparison], stackable: bool):
+    def __init__(
+        self, story: Story, reels: Iterator[Reel], judge: Callable[[Any, Any], Comparison], stackable: bool
+    ):
         self.story = story
         self._reels, self._judge, self._stackable = reels, judge, stackable
         self._reel = next(reels, None)
@@ -139,12 +143,16 @@ class Follower:
         shown = ((passes - 1) % self._stride == 0) | (passes == story.first) | (passes == story.r_passes)
         story.curve += zip(passes[shown].tolist(), by_pass[shown].tolist(), strict=True)
         centre = story.first or done + count + 1
-        story.around = {number: pair for number, pair in story.around.items() if number >= centre - 2 or not number}
+        story.around = {
+            number: pair for number, pair in story.around.items() if number >= centre - 2 or not number
+        }
         for number in range(max(centre - 2, done + 1), min(centre + _AFTER, done + count) + 1):
             story.around[number] = both(number - done - 1)
         if story.first:
             arrays = (numbers(value) for value in self._waiting[:200])
-            story.python_tail.extend(array for array in arrays if array is not None and np.isfinite(array).all())
+            story.python_tail.extend(
+                array for array in arrays if array is not None and np.isfinite(array).all()
+            )
 
 
 def _kept(value: Any) -> Any:

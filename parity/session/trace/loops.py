@@ -20,7 +20,7 @@ class Place:
 
 
 def places(frame: FrameType, variable: str) -> tuple[dict[int, Place], bool] | None:
-    """By offset, the instructions inside such loops, and whether one is all on a line. None without source."""
+    """By offset, the instructions in such loops, and whether one is all on a line. None without source."""
     code = frame.f_code
     lines = linecache.getlines(code.co_filename, frame.f_globals)
     if not lines:
@@ -42,7 +42,7 @@ def places(frame: FrameType, variable: str) -> tuple[dict[int, Place], bool] | N
 def _definition(module: ast.Module, code: CodeType) -> ast.AST | None:
     for node in ast.walk(module):
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            first = min(part.lineno for part in (node, *node.decorator_list))
+            first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
             if first == code.co_firstlineno:
                 return node
     return None

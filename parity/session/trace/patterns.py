@@ -21,7 +21,9 @@ class Parting:
 
     def values(self, offset: int = 0) -> tuple[Numbers, Numbers] | None:
         in_r, in_python = map(numbers, self.story.around.get(self.story.first + offset, (None, None)))
-        return None if in_r is None or in_python is None or in_r.shape != in_python.shape else (in_r, in_python)
+        return (
+            None if in_r is None or in_python is None or in_r.shape != in_python.shape else (in_r, in_python)
+        )
 
     def steps(self) -> tuple[Numbers, Numbers] | None:
         now, before = self.values(), self.values(-1)
@@ -33,7 +35,9 @@ class Parting:
         """Python's step over R's, where that is one number for every element."""
         in_r, in_python = self.steps() or (np.zeros(1), np.zeros(1))
         ratio = float(in_python @ in_r / (in_r @ in_r))
-        return ratio if ratio and np.isfinite(ratio) and np.allclose(in_python, ratio * in_r, 1e-6, 0) else None
+        return (
+            ratio if ratio and np.isfinite(ratio) and np.allclose(in_python, ratio * in_r, 1e-6, 0) else None
+        )
 
 
 def other_start(parting: Parting) -> str | None:
@@ -48,15 +52,17 @@ def integer_array(parting: Parting) -> str | None:
     fractions = (exact := numbers(in_r)) is not None and (exact != np.rint(exact)).any()
     if fractions and isinstance(in_python, np.ndarray) and in_python.dtype.kind in "iu":
         return (
-            f"Python's {parting.variable} holds whole numbers only: it is an integer array, so each update is "
-            "cut to an integer. Start it as floats."
+            f"Python's {parting.variable} holds whole numbers only: it is an integer array, so each update "
+            "is cut to an integer. Start it as floats."
         )
     return None
 
 
 def broadcast(parting: Parting) -> str | None:
     story = parting.story
-    square = [name for name, shape in story.local_shapes.items() if any(shape == (n, n) for n in parting.sizes[:1])]
+    square = [
+        name for name, shape in story.local_shapes.items() if any(shape == (n, n) for n in parting.sizes[:1])
+    ]
     in_r, in_python = map(numbers, story.around[story.first])
     reshaped = in_r is not None and in_python is not None and in_python.size > in_r.size
     if story.first == 1 and (reshaped or (square and parting.ratio() is None)):
@@ -89,7 +95,10 @@ def scaled_step(parting: Parting) -> str | None:
         causes.setdefault(1 / n, f"R's divided by n = {n}: there is a 1/n too many")
         causes.setdefault(n / (n - 1), f"n/(n - 1) times R's, with n = {n}: it divides by n - 1")
     ratio = parting.ratio() or np.nan
-    return next((f"Python's step is {cause}." for known, cause in causes.items() if abs(ratio / known - 1) < 1e-6), None)
+    return next(
+        (f"Python's step is {cause}." for known, cause in causes.items() if abs(ratio / known - 1) < 1e-6),
+        None,
+    )
 
 
 def divergence(parting: Parting) -> str | None:
@@ -157,7 +166,9 @@ def stopping(story: Story) -> str:
     """Where every pass that both sides made agrees."""
     short = story.r_passes - story.python_passes
     if short == 1:
-        return "every step agrees, and Python stops one short, as range(1, k) does where R's 1:k makes k passes."
+        return (
+            "every step agrees, and Python stops one short, as range(1, k) does where R's 1:k makes k passes."
+        )
     if short == -1:
         return "every step agrees, and Python makes one more: a bound or a counter is off by one."
     return f"every step agrees, and {'Python' if short > 0 else 'R'} stops early: the stopping rules differ."

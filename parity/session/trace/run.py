@@ -28,7 +28,9 @@ _SMALLEST_GAP = 1e-17  # where a plot with a log axis draws "identical"
 def trace(pair: Pair, variable: str | tuple[str, str], arguments: Arguments) -> Comparison:
     r_name, python_name = _names(variable)
     with pair.checking(pair.function, f"trace of {r_name}").attempt():
-        result, refusal = pair.in_r("trace", arguments, **pair.talk.encode({"variable": r_name, "limit": MAX_ELEMENTS}))
+        result, refusal = pair.in_r(
+            "trace", arguments, **pair.talk.encode({"variable": r_name, "limit": MAX_ELEMENTS})
+        )
         if refusal:
             raise refusal
         counts, trail = result.value, result.trail
@@ -52,12 +54,16 @@ def _names(variable: Any) -> tuple[str, str]:
     return names[0], names[1].replace(".", "_") if isinstance(variable, str) else names[1]
 
 
-def _follow(pair: Pair, name: str, arguments: Arguments, story: Story, reel_count: int, context: Context) -> PortOutcome:
+def _follow(
+    pair: Pair, name: str, arguments: Arguments, story: Story, reel_count: int, context: Context
+) -> PortOutcome:
     rules = pair.rules
     if rules.known:
         raise RuleError("trace looks for the first difference, so it takes no known=.")
     by_field = rules.fields() or rules.rename or rules.up_to
-    follower = Follower(story, reels(pair.talk, reel_count), lambda a, b: judge(a, b, rules, context), not by_field)
+    follower = Follower(
+        story, reels(pair.talk, reel_count), lambda a, b: judge(a, b, rules, context), not by_field
+    )
     failures: list[Exception] = []
 
     def on_pass(value: Any, frame: Any) -> None:
@@ -76,7 +82,9 @@ def _follow(pair: Pair, name: str, arguments: Arguments, story: Story, reel_coun
     follower.finish()
     if not watcher.found and not outcome.error:
         cause = "its source cannot be read: define it in a file" if watcher.lacks_source else "check the name"
-        raise ParityError(f"No for or while loop was found that assigns {name} in the Python function: {cause}.")
+        raise ParityError(
+            f"No for or while loop was found that assigns {name} in the Python function: {cause}."
+        )
     return outcome
 
 
@@ -97,7 +105,9 @@ def _verdict(story: Story, outcome: PortOutcome, parting: patterns.Parting) -> C
         )
     agreed = story.worst or Comparison("differs")
     if not differences and story.worst:
-        return dataclasses.replace(agreed, compared=story.compared, headline=f"{story.r_passes:,} iterations agree")
+        return dataclasses.replace(
+            agreed, compared=story.compared, headline=f"{story.r_passes:,} iterations agree"
+        )
     if not differences:
         return dataclasses.replace(agreed, headline="neither loop made a pass, so nothing was compared")
     iteration = min(story.r_passes, story.python_passes) + 1
@@ -114,24 +124,39 @@ def _verdict(story: Story, outcome: PortOutcome, parting: patterns.Parting) -> C
 
 def _jump(story: Story) -> list[str]:
     if story.gap_before < 1e-12 and 1e-9 < story.gap_at < np.inf:
-        return [f"a wrong step, not rounding: the gap jumps from {story.gap_before:.0e} to {story.gap_at:.0e}."]
+        return [
+            f"a wrong step, not rounding: the gap jumps from {story.gap_before:.0e} to {story.gap_at:.0e}."
+        ]
     return []
 
 
 def _around(story: Story) -> list[str]:
     """The element that differs most at the first bad pass, just before and after it."""
-    arrays = {number: (numbers(in_r), numbers(in_python)) for number, (in_r, in_python) in story.around.items()}
-    rows = {number: (a, b) for number, (a, b) in arrays.items() if a is not None and b is not None and a.shape == b.shape}
+    arrays = {
+        number: (numbers(in_r), numbers(in_python)) for number, (in_r, in_python) in story.around.items()
+    }
+    rows = {
+        number: (a, b)
+        for number, (a, b) in arrays.items()
+        if a is not None and b is not None and a.shape == b.shape
+    }
     if not story.first or story.first not in rows:
         return []
     a, b = rows[story.first]
     with np.errstate(all="ignore"):
-        worst = np.unravel_index(np.where(a == b, 0, np.nan_to_num(np.abs(b / a - 1), nan=np.inf)).argmax(), a.shape)
-    lines = [f"Element [{', '.join(str(index + 1) for index in worst)}] by iteration:", f"  {'':>9}  {'R':<24}  Python"]
+        worst = np.unravel_index(
+            np.where(a == b, 0, np.nan_to_num(np.abs(b / a - 1), nan=np.inf)).argmax(), a.shape
+        )
+    lines = [
+        f"Element [{', '.join(str(index + 1) for index in worst)}] by iteration:",
+        f"  {'':>9}  {'R':<24}  Python",
+    ]
     for number, (in_r, in_python) in sorted(rows.items()):
         if abs(number - story.first) <= 2 and in_r.shape == a.shape:
             mark = "  <- first to differ" if number == story.first else ""
-            lines.append(f"  {number or 'start':>9}  {in_r[worst].item()!r:<24}  {in_python[worst].item()!r}{mark}")
+            lines.append(
+                f"  {number or 'start':>9}  {in_r[worst].item()!r:<24}  {in_python[worst].item()!r}{mark}"
+            )
     return lines
 
 

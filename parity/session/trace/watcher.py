@@ -15,7 +15,9 @@ _LIBRARIES = {"numpy", "pandas", *sys.stdlib_module_names}
 class Watcher:
     """The loop may be in the port or in a function that it calls; the first such function is followed."""
 
-    def __init__(self, variable: str, on_start: Callable[[Any], None], on_pass: Callable[[Any, FrameType], None]):
+    def __init__(
+        self, variable: str, on_start: Callable[[Any], None], on_pass: Callable[[Any, FrameType], None]
+    ):
         self.found = False
         self.lacks_source = False
         self._variable = variable
