@@ -73,6 +73,8 @@ def read(start: str) -> Settings:
 
     try:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool", {}).get("parity", {})
+        if not isinstance(table, dict):
+            raise ParityError("tool.parity must be a table, under the heading [tool.parity]")
         names = {name.replace("_", "-"): name for name in _EXPECTED}
         for key in table.keys() - names.keys():
             raise ParityError(f"[tool.parity] has no setting {key!r}. The settings are {', '.join(names)}")

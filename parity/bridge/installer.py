@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import re
+import shlex
 import shutil
 import sys
 import tempfile
@@ -45,6 +47,13 @@ async def _fetch(prefix: Path, specifications: list[str]) -> None:
     await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=True)
 
 
+def _quote_paths(script: Path) -> None:
+    """R's front end assigns its own paths unquoted, which fails in a folder whose name has a space."""
+    text = os.fsdecode(script.read_bytes())
+    quoted = re.sub(r"(?m)^(\w+)=(/.*)$", lambda line: f"{line[1]}={shlex.quote(line[2])}", text)
+    script.write_bytes(os.fsencode(quoted))
+
+
 def install(prefix: Path, specifications: list[str]) -> None:
     prefix.parent.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=prefix.parent).close()  # a read-only folder fails here, in plain words
@@ -59,6 +68,8 @@ def install(prefix: Path, specifications: list[str]) -> None:
         return
     shutil.rmtree(prefix, ignore_errors=True)
     asyncio.run(_fetch(prefix, specifications))
+    for script in ("bin/R", "lib/R/bin/R"):
+        _quote_paths(prefix / script)
     marker.write_bytes(os.fsencode(prefix))
     say("R is installed")
 

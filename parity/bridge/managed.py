@@ -63,6 +63,11 @@ def install(settings: Settings) -> None:
             f"it is not in {cache_folder()}, and PARITY_INSTALL=never forbids installing it. "
             "Unset that and run `parity setup`, or use recordings with --parity=replay"
         )
+    if unusable := set(str(cache_folder())) & set("'\"`$\\:"):
+        raise RUnavailable(
+            f"R cannot run from {cache_folder()}, whose name holds {' and '.join(sorted(unusable))}. "
+            "Set PARITY_CACHE to another folder"
+        )
     command = [
         sys.executable,
         "-P",
