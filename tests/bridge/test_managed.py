@@ -55,7 +55,7 @@ def test_a_killed_install_is_redone_by_one_of_two_racing_processes_with_the_proj
     script = "import parity; print(parity.R()('dim(sandwich::vcovHC(lm(dist ~ speed, cars)))').value)"
     results = [finish(racer) for racer in [start("-c", script), start("-c", script)]]
     assert [(status, output.splitlines()[-1]) for status, output in results] == [(0, "[2 2]")] * 2
-    assert sum("installing R" in output for _, output in results) == 1
+    assert sum("from conda-forge" in output for _, output in results) == 1
 
     status, output = parity("doctor")
     assert status == 0
