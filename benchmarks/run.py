@@ -1,0 +1,48 @@
+"""Time parity beside its peers, check that their answers agree, and print a Markdown table. Linux only.
+
+    python benchmarks/run.py [WORD ...]      # every row, or those whose group or work has one of the words
+
+The peers need rpy2 in their own process, so the first run makes a conda-forge environment in parity's cache.
+Every contender then runs there, on the same Python, libraries and R.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import commands
+import solvers
+import suites
+import values
+from timing import HEADER, hardware, measured
+
+from parity.bridge.managed import cache_folder
+
+PEERS = ("r-base=4.5", "r-recommended", "r-waldo", "rpy2", "python=3.12", "pip")
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def enter(prefix: Path) -> None:
+    """Run this program again, inside the peers' environment."""
+    python = str(prefix / "bin" / "python")
+    subprocess.run([sys.executable, "-m", "parity.bridge.installer", prefix, *PEERS], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-q", "-e", f"{ROOT}[test]"], check=True)
+    path = f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    os.execve(python, [python, *sys.argv], os.environ | {"PATH": path, "R_HOME": str(prefix / "lib" / "R")})
+
+
+def main(words: list[str]) -> None:
+    print(hardware(), HEADER, sep="\n\n", flush=True)
+    for group in (suites, values, solvers, commands):
+        for row in group.rows():
+            if not words or any(word in f"{group.__name__} {row.work}" for word in words):
+                with tempfile.TemporaryDirectory() as folder:
+                    print(measured(row, folder), flush=True)
+
+
+if __name__ == "__main__":
+    if Path(sys.prefix) != (peers := cache_folder() / "benchmark"):
+        enter(peers)
+    main(sys.argv[1:])
