@@ -6,14 +6,14 @@ from pathlib import Path
 
 from timing import Row, Work, command
 
-_COMMON = """
+_VECTORS = """
 import numpy as np, pytest
 CASES = [("mean", np.mean), ("sd", lambda x: np.std(x, ddof=1)), ("cumsum", np.cumsum), ("sort", np.sort)]
 each = pytest.mark.parametrize("seed", range({count}))
 def case(seed):
     return *CASES[seed % 4], np.random.default_rng(seed).normal(5, 1, 20)
 """
-_TESTS = {
+_VECTOR_TESTS = {
     "parity": """
 @each
 def test_port(r, seed):
@@ -37,11 +37,38 @@ def test_port(seed):
     np.testing.assert_allclose(port(x), np.array(printed.split(), float), rtol=1e-8)
 """,
 }
+_REGRESSIONS = """
+import numpy as np, pandas as pd, pytest
+each = pytest.mark.parametrize("seed", range({count}))
+def case(seed):
+    data = pd.DataFrame(np.random.default_rng(seed).normal(5, 1, (30, 3)), columns=["y", "a", "b"])
+    return data, np.linalg.lstsq(np.column_stack([np.ones(30), data.a, data.b]), data.y)[0]
+"""
+_REGRESSION_TESTS = {
+    "parity": """
+@each
+def test_port(r, seed):
+    data, ours = case(seed)
+    r("coef(lm(y ~ a + b, d))", d=data).check(ours)
+""",
+    "rpy2": """
+from rpy2 import robjects
+from rpy2.robjects import pandas2ri
+@each
+def test_port(seed):
+    data, ours = case(seed)
+    with (robjects.default_converter + pandas2ri.converter).context():
+        robjects.globalenv["d"] = data
+        np.testing.assert_allclose(ours, robjects.r("coef(lm(y ~ a + b, d))"), rtol=1e-8)
+""",
+}
+_KINDS = {"vectors": (_VECTORS, _VECTOR_TESTS), "regressions": (_REGRESSIONS, _REGRESSION_TESTS)}
 _PYTEST = ("python", "-m", "pytest", "-q", "-p", "no:cacheprovider")
 
 
-def suite(tool: str, count: int, *options: str) -> Work:
-    Path(file := f"test_{tool}.py").write_text(_COMMON.format(count=count) + _TESTS[tool])
+def suite(tool: str, kind: str, count: int, *options: str) -> Work:
+    cases, tests = _KINDS[kind]
+    Path(file := f"test_{tool}.py").write_text(cases.format(count=count) + tests[tool])
     if tool != "parity":
         return command(*_PYTEST, file, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     if "--parity=replay" in options:
@@ -54,21 +81,21 @@ def unused(*options: str) -> Work:
     return command(*_PYTEST, *options)
 
 
-def rows() -> Iterator[Row]:
-    def against(work: str, peer: str, count: int, target: float | None, *options: str) -> Row:
-        contenders = {"parity": partial(suite, "parity", count, *options), peer: partial(suite, peer, count)}
-        return Row(f"{count:,} checks, {work}", contenders, target)
+def _row(count: int, kind: str, how: str, peer: str = "", target: float | None = None) -> Row:
+    options = [] if how == "live" else ["-n2"] if how == "`-n 2`" else [f"--parity={how}"]
+    peers = {peer: partial(suite, peer, kind, count)} if peer else {}
+    ours = partial(suite, "parity", kind, count, *options)
+    return Row(f"{count:,} tests on {kind}, {how}", {"parity": ours, **peers}, target)
 
-    yield against("live", "Rscript", 200, 10)
-    for count in (10, 200, 2000):
-        yield against("live", "rpy2", count, 1 if count == 200 else None)
-    for count in (200, 2000):
-        yield against("replayed", "rpy2", count, 1.25 if count == 200 else None, "--parity=replay")
-    for count in (200, 2000):
-        yield Row(
-            f"{count:,} checks, recorded", {"parity": partial(suite, "parity", count, "--parity=record")}
-        )
-    yield Row("2,000 checks, live, `-n 2`", {"parity": partial(suite, "parity", 2000, "-n2")})
-    yield Row(
-        "pytest, the plugin unused", {"parity": unused, "without it": partial(unused, "-p", "no:parity")}
-    )
+
+def rows() -> Iterator[Row]:
+    yield _row(200, "vectors", "live", "Rscript", 10)
+    for kind in _KINDS:
+        yield _row(200, kind, "live", "rpy2", 1)
+        yield _row(200, kind, "replay", "rpy2", 1 / 0.8)
+    for count in (10, 2000):
+        yield _row(count, "vectors", "live", "rpy2")
+    yield _row(2000, "vectors", "replay", "rpy2")
+    yield _row(2000, "vectors", "record")
+    yield _row(2000, "vectors", "`-n 2`")
+    yield Row("pytest, plugin unused", {"parity": unused, "without it": partial(unused, "-p", "no:parity")})

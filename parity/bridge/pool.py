@@ -192,8 +192,8 @@ def _preload(chosen: Template, settings: Settings) -> None:
     if not settings.preload:
         return
     threads = _threads(process)
-    ask(process, Call("begin", inputs={"folder": strings([str(settings.root)])}), "0", START_LIMIT)
-    chosen.preloaded = ask(process, Call("eval", "\n".join(settings.preload)), "0", settings.timeout)
+    preload, root = Call("eval", "\n".join(settings.preload)), strings([str(settings.root)])
+    chosen.preloaded = ask(process, preload, "0", settings.timeout, folder=root)
     chosen.stamps = _stamps(chosen.preloaded.files)
     ask(process, Call("shareable"), "0", START_LIMIT)
     chosen.forkable &= bool(fetch(process, "0", START_LIMIT).data[0]) and _threads(process) == threads

@@ -10,10 +10,14 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from parity.bridge.worker import FORK, NUMBER, ORDER, REAP, SERVE, STATUS
 from parity.bridge.workspace import workspace
 from parity.errors import RCrash, RTimeout
+
+if TYPE_CHECKING:
+    from parity.values.robject import RObject
 
 OUTPUT_LIMIT = 32_000  # bytes kept of the start of a call's output, and as many of its end
 
@@ -43,6 +47,7 @@ class RProcess:
         self.pid = 0
         self.alive = True
         self.output = Output()
+        self.offered: dict[str, RObject] = {}  # the last call's value by its id, if it came with the reply
         self._channel, far_channel = socket.socketpair()
         self._output, far_output = os.pipe()
         os.set_blocking(self._output, False)

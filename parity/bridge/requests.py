@@ -46,15 +46,14 @@ class Answer:
     missing_package: str = ""
 
 
-def ask(
-    process: RProcess, call: Call, result: str, timeout: float, release: list[str] | None = None
-) -> Answer:
-    """Run a call, keeping its value under the id `result`, after dropping the values in `release`."""
+def ask(process: RProcess, call: Call, result: str, timeout: float, **first: RObject) -> Answer:
+    """Run a call, keeping its value under the id `result`.
+
+    `first` is what R does beforehand: `release` these values; take this `folder`, `environment` and `unset`.
+    """
     request = {"op": strings([call.op]), "id": strings([result]), "code": strings([call.code])}
-    request["inputs"] = named_list(call.inputs)
-    if release:
-        request["release"] = strings(release)
-    reply = _exchange(process, request, timeout)
+    reply = _exchange(process, {**request, "inputs": named_list(call.inputs), **first}, timeout)
+    process.offered = {result: reply.pop("value")} if "value" in reply else {}
     answer = Answer(output=str(process.output))
     for name, value in reply.items():
         items: Any = value.data.tolist()
@@ -69,6 +68,8 @@ def ask(
 
 
 def fetch(process: RProcess, result: str, timeout: float) -> RObject:
+    if result in process.offered:
+        return process.offered.pop(result)
     request = {
         "op": strings(["fetch"]),
         "id": strings([result]),

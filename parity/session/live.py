@@ -45,6 +45,7 @@ class Live:
         self._process: RProcess | None = None
         self._preloaded = Answer()
         self._released: list[str] = []
+        self._setting: dict[str, RObject] = {}  # goes to a new R with its first call
         pool.warm(settings)
 
     def call(self, call: Call, result: str) -> Answer:
@@ -52,9 +53,12 @@ class Live:
         if call.op == "preload":
             answer = self._preloaded
         else:
-            released, self._released = self._released, []
+            first, self._setting = self._setting, {}
+            if self._released:
+                released, self._released = self._released, []
+                first["release"] = strings(released)
             try:
-                answer = requests.ask(process, call, result, self._settings.timeout, released)
+                answer = requests.ask(process, call, result, self._settings.timeout, **first)
             except (RCrash, RTimeout) as error:
                 raise type(error)(_explained(error, call, str(process.output))) from None
         self.info.packages = dict(sorted((self.info.packages | answer.packages).items()))
@@ -84,11 +88,10 @@ class Live:
         self.info = RInfo(**template.facts, packages=self.info.packages)
         self._preloaded = template.preloaded or Answer()
         now, then = inherited_environment(), template.environment
-        inputs = {"folder": strings([os.getcwd()])}
+        self._setting = {"folder": strings([os.getcwd()])}
         if now != then:
             changed = {name: strings([value]) for name, value in now.items() - then.items()}
-            inputs |= {"environment": named_list(changed), "unset": strings(then.keys() - now.keys())}
-        requests.ask(self._process, Call("begin", inputs=inputs), "0", pool.START_LIMIT)
+            self._setting |= {"environment": named_list(changed), "unset": strings(then.keys() - now.keys())}
         return self._process
 
 

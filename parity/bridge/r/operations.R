@@ -80,12 +80,6 @@ bound_call <- function(code, f, args, kwargs, env) {
 # These two matter to recordings alone.
 operations$depends_on <- operations$search <- function(code, inputs) NULL
 
-operations$begin <- function(code, inputs) {
-  setwd(inputs$folder)
-  if (length(inputs$environment)) do.call(Sys.setenv, inputs$environment)
-  if (length(inputs$unset)) Sys.unsetenv(inputs$unset)
-}
-
 operations$describe <- function(code, inputs) {
   english <- identical(sort(c("B", "b", "a", "A")), c("a", "A", "b", "B"))
   wanted <- inputs$packages

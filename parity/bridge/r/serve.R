@@ -31,9 +31,20 @@ serve <- function(path) {
   unlink(path, expand = FALSE)
   if (length(request$release)) rm(list = request$release, envir = results)
   if (request$op == "fetch") return(fetch(request, path))
+  if (length(request$folder)) setwd(request$folder)
+  if (length(request$environment)) do.call(Sys.setenv, request$environment)
+  if (length(request$unset)) Sys.unsetenv(request$unset)
   reply <- watched(request)
-  send(reply, path)
+  send(reply, path, if (is.null(reply$message) && is_slight(held(request$id))) request$id)
 }
+
+# Whether a value costs less to send unasked than a second request would, and cannot be refused.
+is_slight <- function(x) {
+  !is.object(x) && (is.numeric(x) || is.logical(x)) && length(x) <= 1000L &&
+    (is.null(attributes(x)) || identical(names(attributes(x)), "dim") || is_plainly_named(x))
+}
+
+is_plainly_named <- function(x) identical(names(attributes(x)), "names") && !anyNA(iconv(names(x), "ASCII", "ASCII"))
 
 # For a jump that no handler saw, such as invokeRestart("abort").
 serve_failure <- function(path) {
@@ -42,16 +53,19 @@ serve_failure <- function(path) {
   send(list(message = readable(message), wrong_call = TRUE), path)
 }
 
-# A file of one or two values: what happened, then (for a fetch that succeeds) the value.
-send <- function(reply, path, request = NULL) {
+# A file of one or two values: what happened, then the value held under `id`.
+send <- function(reply, path, id = NULL, limits = c(Inf, Inf)) {
   con <- plain_file(path, "wb")
   on.exit(close(con))
   write_value(reply[lengths(reply) > 0L], con)
-  if (!is.null(request)) write_value(held(request$id), con, request$limits, request$id)
+  if (!is.null(id)) write_value(held(id), con, limits, id)
 }
 
 fetch <- function(request, path) {
-  tryCatch(send(list(), path, request), error = function(e) send(list(message = readable(conditionMessage(e))), path))
+  tryCatch(
+    send(list(), path, request$id, request$limits),
+    error = function(e) send(list(message = readable(conditionMessage(e))), path)
+  )
 }
 
 readable <- function(text) substr(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte"), 1L, 8000L)
