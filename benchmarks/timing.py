@@ -112,7 +112,8 @@ def measured(row: Row, folder: str) -> str:
     target = (
         "" if not (ratio and row.target) else f"{row.target:.3g}{'' if ratio >= row.target else ', missed'}"
     )
-    return f"| {row.work} | {_spelt(seconds, peak)} | {peers} | {f'{ratio:.3g}' if ratio else ''} | {target} | {note} |"
+    cells = [row.work, _spelt(seconds, peak), peers, f"{ratio:.3g}" if ratio else "", target, note]
+    return f"| {' | '.join(cells)} |"
 
 
 def hardware() -> str:

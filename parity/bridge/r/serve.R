@@ -14,6 +14,8 @@ held <- function(id) {
 prepare <- function() {
   options(device = function(...) grDevices::pdf(NULL), warn = 0L)
   track_files()
+  # R reads each function from disk at its first use, which every session would do again.
+  for (name in c("base", "stats")) as.list(asNamespace(name), all.names = TRUE)
   state$jit <- 3L
   state$namespaces <- character()
   set.seed(1L)
