@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from parity.compare.labels import Pairing, both_labelled, is_renamed, pair_labels, same_labels
-from parity.compare.nodes import Array, Axis, Grid, Positions
+from parity.compare.axis import Axis, Positions
+from parity.compare.labels import Pairing, both_labelled, is_renamed, is_text, pair_labels, same_labels
+from parity.compare.nodes import Array, Grid
 from parity.compare.scope import Scope
 from parity.compare.spelling import dollar, listed
 from parity.compare.tally import Clue, Tally
@@ -36,12 +37,16 @@ def without_labels(grid: Grid, axis: int) -> Grid:
     return replace(grid, axes=(*grid.axes[:axis], Axis(grid.shape[axis]), *grid.axes[axis + 1 :]))
 
 
+def left_out(names: list[str], scope: Scope, tally: Tally) -> bool:
+    """Whether `ignore` names this entry, which is then noted as not compared."""
+    if ignored := any(map(scope.ignores, names)):
+        tally.skip(_field(scope, names[0]))
+    return ignored
+
+
 def _ignored(axis: Axis, scope: Scope, tally: Tally) -> Positions:
     named = axis.find(scope.named).tolist() if scope.rules.ignore else []
-    positions = [at for at in named if scope.ignores(axis.names()[at])]
-    for at in positions:
-        tally.skip(_field(scope, axis.names()[at]))
-    return np.array(positions, np.intp)
+    return np.array([at for at in named if left_out([axis.names()[at]], scope, tally)], np.intp)
 
 
 def _field(scope: Scope, name: str) -> str:
@@ -64,13 +69,22 @@ def _by_position(reference: Grid, value: Grid, axis: int, scope: Scope, tally: T
     return sides[0], sides[1]
 
 
+def _holds_fields(noun: str, value: Grid, axis: int, scope: Scope) -> bool:
+    """Whether `partial` reaches this axis: never rows, times, part of a field's vector or an empty field."""
+    if not value.shape[axis]:
+        return not scope.where
+    whole_named_vector = len(value.axes) == 1 and not scope.where and is_text(value.axes[axis])
+    return noun in ("field", "column") or (noun == "label" and whole_named_vector)
+
+
 def _report_unpaired(
     reference: Grid, value: Grid, axis: int, pairing: Pairing, scope: Scope, tally: Tally
 ) -> None:
     axes = len(reference.axes)
     record = any(isinstance(side, Array) and side.listed for side in (reference, value))
-    noun = "field" if record else ("row", "column")[axis] if axes == 2 else "label"
-    partial = scope.rules.partial and (record or noun == "column" or (axes == 1 and not scope.where))
+    rows = reference.axes[axis].rows or (axes == 2 and not axis)
+    noun = "row" if rows else "field" if record else "column" if axes == 2 else "label"
+    partial = scope.rules.partial and _holds_fields(noun, value, axis, scope)
     unmatched: list[list[str]] = []
     for which, (side, alone) in enumerate(((reference, pairing.only_reference), (value, pairing.only_value))):
         names = []
@@ -85,7 +99,7 @@ def _report_unpaired(
     for side_name, names in zip(tally.sides, unmatched, strict=True):
         if names:
             what = f"{noun}{'s' * (len(names) > 1)} {listed(names[:5], len(names))}"
-            subset = record and not unmatched[1] and len(pairing.reference)
+            subset = noun == "field" and not unmatched[1] and len(pairing.reference)
             advice = " (partial=True compares just the rest)" if subset else ""
             tally.problem(scope, f"only {side_name} has the {what}{advice}")
     if any(unmatched) and scope.known is None:

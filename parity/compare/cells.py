@@ -10,10 +10,11 @@ from numbers import Integral, Number, Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from parity.compare.nodes import Array, Axis, Kind, Mask
+from parity.compare.axis import Axis
+from parity.compare.deferred import pd
+from parity.compare.nodes import Array, Kind, Mask
 from parity.compare.spelling import label_text
 from parity.values.types import NA_REAL
 
@@ -31,11 +32,13 @@ _EPOCH = datetime.date(1970, 1, 1).toordinal()
 def from_numpy(data: NDArray[Any], missing: Mask | None = None) -> Array:
     if data.ndim == 0:
         data, missing = data.reshape(1), None if missing is None else missing.reshape(1)
+    if not data.dtype.isnative:
+        data = data.astype(data.dtype.newbyteorder())
     kind = _KINDS.get(data.dtype.kind, "mixed")
     if kind in ("text", "mixed"):
         data = data.astype(object, copy=False)
     if missing is not None and kind not in ("integer", "logical"):
-        blank: Any = {"number": np.float64(NA_REAL), "text": None, "mixed": pd.NA}.get(kind)
+        blank: Any = pd.NA if kind == "mixed" else np.float64(NA_REAL) if kind == "number" else None
         data = np.where(missing, np.array("NaT", data.dtype) if data.dtype.kind in "Mm" else blank, data)
         missing = None
     return Array(kind, data, tuple(map(Axis, data.shape)), missing)
@@ -85,8 +88,9 @@ def is_scalar(value: object) -> bool:
 @cache
 def _family(cls: type) -> str:
     """Which sort of scalar a type is, or "" for any other type."""
+    if cls.__name__ in ("NoneType", "NAType", "NaTType", "MaskedConstant"):
+        return "missing"
     families: list[tuple[Any, str]] = [
-        (type(None) | type(pd.NA) | type(pd.NaT) | type(np.ma.masked), "missing"),
         (bool | np.bool_, "logical"),
         (datetime.timedelta | np.timedelta64, "duration"),  # numpy counts its durations as integers
         (Integral, "integer"),
@@ -99,7 +103,7 @@ def _family(cls: type) -> str:
     return next((name for types, name in families if issubclass(cls, types)), "")
 
 
-def tighten(array: Array) -> Array:
+def tighten(array: Array, strict_na: bool = False) -> Array:
     """A mixed array of like scalars as an array of their kind. Any other array comes back as it is."""
     if array.kind != "mixed":
         return array
@@ -110,6 +114,8 @@ def tighten(array: Array) -> Array:
         return array
     missing = None
     if "real" in families and not families <= {"missing", "integer", "real", "complex"}:
+        if strict_na:
+            return array
         missing = pd.isna(items)  # pandas marks missing text, dates and logicals with NaN
         families = set(map(_family, set(map(type, items[~missing]))))
     elif "missing" in families:

@@ -4,26 +4,27 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from parity.compare.axis import Positions
 from parity.compare.cells import is_whole, tighten
+from parity.compare.deferred import pd
+from parity.compare.exact import in_microseconds
 from parity.compare.labels import as_number
-from parity.compare.nodes import NUMERIC, Array, Positions, Table, columns_of
+from parity.compare.nodes import NUMERIC, Array, Table, columns_of
 from parity.compare.normalise import normalise
 from parity.compare.spelling import label_text
 
+_STORED_EXACTLY = ("integer", "logical", "time", "duration")
 _FIRM_DIGITS = 6  # those that rounding will seldom change
 
 
 def joint_codes(first: Array, second: Array) -> Positions:
     """The codes of `first`, then of `second`. Elements share one where they would be the same label."""
-    alike = first.kind == second.kind and first.data.dtype == second.data.dtype
-    if (
-        alike
-        and isinstance(first.data, np.ndarray)
-        and first.kind in ("integer", "logical", "time", "duration")
-    ):
-        pooled = pd.factorize(np.concatenate([first.data, second.data]))[0] + 1
+    a, b = first.data, second.data
+    if first.kind == second.kind and first.kind in ("time", "duration"):
+        a, b = map(in_microseconds, (a, b))
+    if first.kind == second.kind and first.kind in _STORED_EXACTLY and a.dtype == b.dtype:
+        pooled = pd.factorize(np.concatenate([a, b]))[0] + 1
         return np.where(np.concatenate([first.absent(), second.absent()]), 0, pooled)
     codes: list[Positions] = []
     labels: list[Any] = []

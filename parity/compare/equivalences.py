@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from parity.compare.axis import Positions
 from parity.compare.cells import is_whole
-from parity.compare.nodes import NUMERIC, Array, Mask, Positions
+from parity.compare.deferred import pd
+from parity.compare.nodes import NUMERIC, Array, Mask
 from parity.compare.numbers import block
 from parity.compare.scope import Scope
 from parity.compare.tally import Tally

@@ -1,11 +1,11 @@
 """Where two arrays differ, for the kinds that have no relative error."""
 
-import datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from parity.compare.deferred import pd
 from parity.compare.nodes import Array, Mask
 from parity.compare.numbers import block, r_na
 from parity.compare.scope import Scope
@@ -33,15 +33,22 @@ def unequal(reference: Array, value: Array, scope: Scope) -> Mask:
         )
     elif reference.kind in ("time", "duration"):
         apart = np.abs(microseconds_apart(a, b))
-        different = (apart >= 1) & (apart > (scope.atol * 1e6 if scope.atol_aimed else 0))
+        allowed: Any = scope.atol * 1e6 if scope.atol_aimed else 0
+        if reference.kind == "duration" and scope.rtol_given:  # an instant has no size to be relative to
+            allowed = allowed + scope.rtol * np.abs(in_microseconds(a).view(np.int64))
+        different = (apart >= 1) & (apart > allowed)
     else:
         different = a != b
     return np.asarray((different & ~absent_a) | (absent_a != absent_b))
 
 
+def in_microseconds(times: NDArray[Any]) -> NDArray[Any]:
+    return times.astype(f"{times.dtype.kind}8[us]", copy=False)
+
+
 def microseconds_apart(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     """b - a, for times or durations in any units. Nanoseconds cannot hold every date, so they come last."""
-    coarse_a, coarse_b = (side.astype(f"{side.dtype.kind}8[us]", copy=False) for side in (a, b))
+    coarse_a, coarse_b = in_microseconds(a), in_microseconds(b)
     apart: NDArray[Any] = coarse_b.view(np.int64) - coarse_a.view(np.int64)
     for sign, side, coarse in ((-1, a, coarse_a), (1, b, coarse_b)):
         if np.datetime_data(side.dtype)[0] == "ns":
@@ -53,10 +60,11 @@ def same_objects(reference: Array, value: Array) -> bool:
     """A quick yes for long columns of text or dates, which are slow to convert and equal nothing else."""
     if reference.kind != value.kind or reference.listed or reference.data.size < _LONG:
         return False
-    if not set(map(type, reference.data.flat)) <= {str, datetime.date, type(None)}:
+    if pd.api.types.infer_dtype(reference.data) not in ("string", "date"):
         return False
     try:
-        return bool((reference.data == value.data).all())
+        unlike = reference.data != value.data
+        return all(pd.isna(side.data[unlike]).all() for side in (reference, value))
     except (TypeError, ValueError):  # pd.NA or an array, which are neither true nor false
         return False
 

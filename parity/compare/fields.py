@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import pandas as pd
-
 from parity.compare.cells import is_scalar
 from parity.compare.nodes import Array, Table, columns_of
 from parity.compare.normalise import normalise
@@ -42,7 +40,7 @@ def _paths(value: Any, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     if not isinstance(node, Array | Table):
         return
     for axis in reversed(node.axes):
-        levels = axis.labels.names if isinstance(axis.labels, pd.Index) else ()
+        levels = axis.labels.names if axis.indexed else ()
         for name in (*(str(level) for level in levels if level is not None), *axis.names()):
             yield (*above, name)
     if isinstance(node, Table):

@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from pandas.errors import OutOfBoundsDatetime, OutOfBoundsTimedelta
 
 from parity.compare.comparison import Comparison
 from parity.compare.context import Context
+from parity.compare.deferred import pd
 from parity.compare.fields import check_fields
 from parity.compare.rules import EVERY_FIELD, Rules
 from parity.compare.scope import Scope
@@ -30,7 +30,7 @@ def judge(reference: Any, value: Any, rules: Rules, context: Context) -> Compari
                 check_fields(reference, value, scope, tally)
         except RecursionError:
             raise ConversionError("A value holds itself, or is nested too deeply to compare.") from None
-        except (OutOfBoundsDatetime, OutOfBoundsTimedelta) as error:
+        except (pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta) as error:
             raise ConversionError(f"A time or a duration is out of range: {error}") from None
     result = Comparison(
         "agrees",

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from parity.compare.align import taken, without_labels
+from parity.compare.axis import Axis, Positions
 from parity.compare.cells import from_pandas, tighten
 from parity.compare.codes import joint_codes, row_codes
+from parity.compare.deferred import pd
+from parity.compare.equivalences import count_from_one
 from parity.compare.labels import Pairing
-from parity.compare.nodes import Array, Axis, Grid, Positions, Table, columns_of, row_text
+from parity.compare.nodes import Array, Grid, Table, columns_of, row_text
 from parity.compare.renaming import renamed
 from parity.compare.scope import Scope
 from parity.compare.shapes import as_table
@@ -28,7 +30,7 @@ def with_key_columns(grid: Grid, other: Grid, scope: Scope) -> Grid:
 
     if isinstance(grid, Array) and grid.listed and in_key(rows.names()):
         return as_table(grid) or grid
-    if not isinstance(rows.labels, pd.Index):
+    if not rows.indexed:
         return grid
     held = grid.axes[1].names() if len(grid.axes) == 2 else []
     levels = {name: at for at, name in enumerate(rows.labels.names) if name is not None and name not in held}
@@ -57,6 +59,9 @@ def join(reference: Grid, value: Grid, scope: Scope, tally: Tally) -> tuple[Grid
     reference, value = without_labels(reference, 0), without_labels(value, 0)
     first = {name: tighten(reference.pick(1, ours.index(name))) for name in key}
     second = {name: tighten(value.pick(1, r_names.index(name))) for name in key}
+    for name in key:
+        if "index_base" in (inner := scope.enter([name])).up_to:
+            second[name] = count_from_one(first[name], second[name], inner.up_to_aimed) or second[name]
     pairing = _pair_rows(first, second, scope, tally)
     reference, value = taken(reference, 0, pairing.reference), taken(value, 0, pairing.value)
     reference.axes[0].keys = first
@@ -69,7 +74,7 @@ def join(reference: Grid, value: Grid, scope: Scope, tally: Tally) -> tuple[Grid
 
 
 def _pair_rows(first: dict[str, Array], second: dict[str, Array], scope: Scope, tally: Tally) -> Pairing:
-    def report(problem: str, columns: dict[str, Array], rows: Positions) -> None:
+    def report(problem: str, columns: dict[str, Array], rows: Positions, scope: Scope = scope) -> None:
         if len(rows):
             shown = "; ".join(row_text(columns, at) for at in rows[:_SHOWN])
             more = f" and {len(rows) - _SHOWN:,} more" if len(rows) > _SHOWN else ""
@@ -80,7 +85,7 @@ def _pair_rows(first: dict[str, Array], second: dict[str, Array], scope: Scope, 
     repeats = [np.flatnonzero(pd.Index(side).duplicated()) for side in (ours, theirs)]
     if any(map(len, repeats)):
         for side, columns, rows in zip(tally.sides, (first, second), repeats, strict=True):
-            report(f"the key does not tell {side}'s rows apart: it repeats", columns, rows)
+            report(f"the key does not tell {side}'s rows apart: it repeats", columns, rows, scope.unexcused())
         return Pairing.of(ours[:0], 0)
     partner = np.full(len(codes), -1, np.intp)
     partner[theirs] = np.arange(len(theirs))

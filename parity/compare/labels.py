@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from parity.compare.nodes import Axis, Positions
+from parity.compare.axis import Axis, Positions
+from parity.compare.deferred import pd
 from parity.compare.renaming import renamed
 from parity.compare.rules import Rules
 from parity.compare.spelling import label_text
@@ -45,8 +45,8 @@ def both_labelled(reference: Axis, value: Axis) -> bool:
 def same_labels(reference: Axis, value: Axis) -> bool:
     """The quick test for labels that need no pairing."""
     ours, theirs = reference.labels, value.labels
-    if isinstance(ours, pd.Index) and isinstance(theirs, pd.Index) and ours.dtype == theirs.dtype != object:
-        return ours.equals(theirs)
+    if reference.indexed and value.indexed and ours.dtype == theirs.dtype != object:
+        return bool(ours.equals(theirs))
     return reference.size == value.size and reference.names() == value.names()
 
 
@@ -57,7 +57,7 @@ def is_renamed(value: Axis, rules: Rules) -> bool:
 
 def pair_labels(reference: Axis, value: Axis, rules: Rules) -> Pairing:
     ours, theirs = reference.labels, value.labels
-    if isinstance(ours, pd.Index) and isinstance(theirs, pd.Index) and not is_renamed(value, rules):
+    if reference.indexed and value.indexed and not is_renamed(value, rules):
         if isinstance(ours, pd.PeriodIndex) and isinstance(theirs, pd.DatetimeIndex):
             theirs = theirs.tz_localize(None).to_period(ours.freqstr)
         instants = all(isinstance(side.dtype, pd.DatetimeTZDtype) for side in (ours, theirs))
@@ -73,7 +73,7 @@ def pair_labels(reference: Axis, value: Axis, rules: Rules) -> Pairing:
     pairing = pair_names(our_names, their_names)
     if (len(pairing.only_reference) or len(pairing.only_value)) and not (reference.counted or value.counted):
         shifted = None
-        if value.row_numbers and _is_text(reference):
+        if value.row_numbers and is_text(reference):
             shifted = pair_names(our_names, _from_one(value))
         elif reference.row_numbers and not value.row_numbers:
             shifted = pair_names(_from_one(reference), their_names)
@@ -111,17 +111,21 @@ def _first(axis: Axis) -> Any:
     return axis.labels[0] if axis.size else None
 
 
-def _is_text(axis: Axis) -> bool:
+def is_text(axis: Axis) -> bool:
     return isinstance(_first(axis), str)
 
 
 def _could_be_numbers(axis: Axis) -> bool:
-    return axis.counted or not _is_text(axis) or _first(axis).lstrip("-").replace(".", "").isdigit()
+    return axis.counted or not is_text(axis) or _first(axis).lstrip("-").replace(".", "").isdigit()
 
 
 def _names(axis: Axis, other: Axis) -> list[str]:
-    return list(map(as_number, axis.names())) if _is_text(axis) and not _is_text(other) else axis.names()
+    return list(map(as_number, axis.names())) if is_text(axis) and not is_text(other) else axis.names()
 
 
 def _from_one(axis: Axis) -> list[str]:
-    return Axis(axis.size, axis.labels + 1).names()
+    """Row numbers as R names them: a row that is drawn again, as in a bootstrap, is "3.1" and then "3.2"."""
+    names = Axis(axis.size, axis.labels + 1).names()
+    if axis.labels.is_unique:
+        return names
+    return [f"{name}.{count - 1}" if count > 1 else str(name) for name, count in _numbered(names)]

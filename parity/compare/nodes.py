@@ -5,20 +5,19 @@ A scalar is an Array of length one. A list is an Array of kind "mixed", and a di
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from parity.compare.spelling import MISSING_LABEL, label_text, quoted, value_text
+from parity.compare.axis import Axis, Positions
+from parity.compare.deferred import pd
+from parity.compare.spelling import value_text
 
 Kind = Literal["number", "integer", "logical", "text", "factor", "time", "duration", "raw", "mixed"]
 Mask = NDArray[np.bool_]
-Positions = NDArray[np.intp]
 
 NUMERIC = ("number", "integer")
 KIND_WORDS = {
@@ -31,69 +30,6 @@ KIND_WORDS = {
     "raw": "raw bytes",
     "mixed": "a list",
 }
-
-
-@dataclass(slots=True)
-class Axis:
-    size: int
-    labels: Any = None  # a list or a pandas Index
-    counted: bool = False  # its labels are not row numbers, but columns, times or what a `table` counted
-    optional: Sequence[str] = ()  # labels that the other side need not have
-    origin: Positions | None = None  # where each entry stood at first, if it has moved
-    keys: Mapping[str, Array] | None = None  # the columns that its rows were joined on, in their first order
-    series_name: str = ""
-    _names: list[str] | None = None
-    _repeated: set[str] | None = None
-
-    def names(self) -> list[str]:
-        if self._names is None:
-            labels = self.labels.tolist() if isinstance(self.labels, pd.Index) else self.labels or []
-            self._names = list(map(str if set(map(type, labels)) <= {str, int} else label_text, labels))
-        return self._names
-
-    def find(self, names: Set[str]) -> Positions:
-        """Where these names are. Row numbers name no field."""
-        if self.labels is None or self.row_numbers or names.isdisjoint(self.names()):
-            return np.zeros(0, np.intp)
-        return np.flatnonzero([name in names for name in self.names()])
-
-    @property
-    def row_numbers(self) -> bool:
-        """Whether its labels may be no more than what a filter left of a default index."""
-        index = self.labels
-        return (
-            not self.counted
-            and isinstance(index, pd.Index)
-            and index.dtype.kind in "iu"
-            and index.name is None
-        )
-
-    def take(self, positions: Positions) -> Axis:
-        labels = self.labels
-        if labels is not None:
-            labels = (
-                labels.take(positions) if isinstance(labels, pd.Index) else [labels[i] for i in positions]
-            )
-        origin = positions if self.origin is None else self.origin[positions]
-        return Axis(len(positions), labels, self.counted, self.optional, origin, self.keys)
-
-    def first_position(self, at: int) -> int:
-        return at if self.origin is None else int(self.origin[at])
-
-    def name(self, at: int) -> str | None:
-        """The label that picks this entry in R, if one does."""
-        label = None if self.labels is None else self.labels[at]
-        if not isinstance(label, str) or label in ("", MISSING_LABEL):
-            return None
-        if isinstance(self.labels, pd.Index):
-            return label if self.labels.is_unique else None
-        if self._repeated is None:
-            self._repeated = {name for name, count in Counter(self.names()).items() if count > 1}
-        return None if label in self._repeated else label
-
-    def subscript(self, at: int) -> str:
-        name = self.name(at)
-        return str(self.first_position(at) + 1) if name is None else quoted(name)
 
 
 @dataclass(slots=True)
@@ -115,14 +51,15 @@ class Array:
         """Where it is NA or NaN."""
         if self.missing is not None:
             return self.missing
-        return np.asarray(pd.isna(self.data))
+        data = self.data
+        if self.kind == "mixed" or not isinstance(data, np.ndarray):
+            return np.asarray(pd.isna(data))
+        return np.asarray(data == np.array(None) if self.kind == "text" else data != data)
 
     def text(self, at: tuple[int, ...]) -> str:
-        value = self.data[at if len(at) > 1 else at[0]]
-        if self.kind != "number" and (
-            pd.isna(value) is True or (self.missing is not None and self.missing[at])
-        ):
+        if self.kind != "number" and _single(self, at).absent()[0]:
             return "NA"
+        value = self.data[at if len(at) > 1 else at[0]]
         return f"{value:02x}" if self.kind == "raw" else value_text(value)
 
     def take(self, axis: int, positions: Positions) -> Array:
@@ -185,10 +122,16 @@ def mixed(items: Sequence[Any], axis: Axis | None = None, listed: bool = False) 
     return Array("mixed", data, (axis or Axis(len(items)),), listed=listed)
 
 
+def plain_na() -> Array:
+    return Array("logical", np.zeros(1, bool), (Axis(1),), np.ones(1, bool))
+
+
 def element(array: Array, at: tuple[int, ...]) -> Any:
     """One element: as it was given if the array is mixed, otherwise as an Array of its own."""
-    if array.kind == "mixed":
-        return array.data[at]
+    return array.data[at] if array.kind == "mixed" else _single(array, at)
+
+
+def _single(array: Array, at: tuple[int, ...]) -> Array:
     for position in at[:-1]:
         array = array.pick(0, position)
     return array._indexed(0, slice(at[-1], at[-1] + 1), (Axis(1),), ())

@@ -2,15 +2,16 @@
 
 import dataclasses
 import sys
-from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
+from collections.abc import Iterator, KeysView, Mapping, Sequence, Set, ValuesView
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from parity.compare.axis import Axis
 from parity.compare.cells import from_numpy, from_pandas, is_scalar, tighten
-from parity.compare.nodes import Array, Axis, Node, Opaque, Sparse, Table, mixed
+from parity.compare.deferred import is_pandas, pd
+from parity.compare.nodes import Array, Node, Opaque, Sparse, Table, mixed
 from parity.values.types import R_CLASS, Handle, LabelledArray, RList
 
 _LONG_COLUMN = 50_000  # from here a frame is cheaper to compare column by column than to gather
@@ -25,18 +26,22 @@ def normalise(value: Any) -> Node:
         return value
     if type(value) is int and abs(value) < 2**63:
         return Array("integer", np.array([value]), (Axis(1),))
+    if type(value) is str:
+        return Array("text", np.array([value], object), (Axis(1),))
+    if type(value) is bool:
+        return Array("logical", np.array([value]), (Axis(1),))
     if is_scalar(value):
         return tighten(mixed([value]))
-    if isinstance(value, pd.Series):
+    if is_pandas(value, "Series"):
         series = from_pandas(value)
         series.axes = (_axis(value.index, _counts(value)),)
         series.axes[0].series_name = value.name if isinstance(value.name, str) else ""
         return series
-    if isinstance(value, pd.DataFrame):
+    if is_pandas(value, "DataFrame"):
         return _frame(value)
     if isinstance(value, np.ndarray):
         return _array(value)
-    if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
+    if "pandas" in sys.modules and isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
         return from_pandas(value)
     if isinstance(value, bytes | bytearray):
         return Array("raw", np.frombuffer(value, np.uint8), (Axis(len(value)),))
@@ -55,11 +60,12 @@ def _axis(index: "pd.Index[Any]", counted: bool) -> Axis:
 
 def _counts(value: "pd.Series[Any] | pd.DataFrame") -> bool:
     """Whether R's class says that its index holds values. A matrix may have a data frame's row numbers."""
-    return value.attrs.get(R_CLASS, "matrix") != "matrix"
+    return bool(value.attrs.get(R_CLASS, "matrix") != "matrix")
 
 
-def _frame(frame: pd.DataFrame) -> Array | Table:
+def _frame(frame: "pd.DataFrame") -> Array | Table:
     axes = (_axis(frame.index, _counts(frame)), _axis(frame.columns, counted=True))
+    axes[0].rows = True
     dtypes = set(frame.dtypes)
     alike = len(dtypes) == 1 and all(
         isinstance(dtype, np.dtype) and dtype.kind in "fciub" for dtype in dtypes
@@ -77,7 +83,8 @@ def _array(value: Any) -> Array | Table:
     array = from_numpy(np.asarray(value), np.ma.getmaskarray(value) if np.ma.is_masked(value) else None)
     if isinstance(value, LabelledArray) and value.dimnames:
         array.axes = tuple(
-            Axis(*axis, counted=True) for axis in zip(value.shape, value.dimnames, strict=True)
+            Axis(size, None if names is None else list(names), counted=True)
+            for size, names in zip(value.shape, value.dimnames, strict=True)
         )
     return array
 
@@ -103,7 +110,7 @@ def _record(value: Any) -> Array | None:
 
 def _other(value: Any) -> Node:
     name = type(value).__name__
-    if isinstance(value, Sequence | ValuesView):
+    if isinstance(value, Sequence | KeysView | ValuesView):
         return mixed(list(value))
     if isinstance(value, Set):
         return Opaque(f"a {name}, which has no order: pass sorted(...)")

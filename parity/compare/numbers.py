@@ -1,7 +1,8 @@
 """Numbers against numbers, a block at a time so that the work stays in the processor's cache."""
 
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +19,8 @@ Index = tuple[slice, ...]
 
 _BLOCK = 1 << 15
 _EXACT_BELOW = 2.0**53
+_FINEST = 1e-15  # a smaller rtol can see what an integer loses on becoming a double
+_as_integers = np.frompyfunc(int, 1, 1)
 _SURELY = 1 - 1e-9  # an error this close to the tolerance is judged by the rule's own formula
 
 
@@ -37,9 +40,11 @@ def measure(reference: Array, value: Array, scope: Scope) -> Measure:
     both_integers = reference.kind == value.kind == "integer"
     plain = reference.kind == value.kind == "number" and reference.integers is None and value.integers is None
     enough = scope.rtol * _SURELY if plain else 0.0
-    for index in _blocks(reference.data):
+    for index in _blocks(reference.data, value.data):
         if both_integers:
             largest = 0.0 if _same_integers(reference, value, index) else math.inf
+        elif not plain and scope.rtol < _FINEST:
+            largest = math.inf
         else:
             largest = _largest_error(block(reference, index), block(value, index), scope.rules.strict_na)
         # Under an atol, what is allowed depends on which value is the worst
@@ -60,15 +65,24 @@ def r_na(values: NDArray[Any]) -> Mask:
     return is_r_na(np.ascontiguousarray(values.real))
 
 
-def _blocks(data: NDArray[Any]) -> Iterator[Index]:
-    if data.size <= _BLOCK:
-        yield ()
-        return
-    outermost = int(np.argmax(np.abs(data.strides)))
-    axis = outermost if data.size // data.shape[outermost] <= _BLOCK else int(np.argmax(data.shape))
-    step = max(1, _BLOCK * data.shape[axis] // data.size)
-    for start in range(0, data.shape[axis], step):
-        yield (*[slice(0, None)] * axis, slice(start, start + step))
+def _blocks(a: NDArray[Any], b: NDArray[Any]) -> Iterable[Index]:
+    """Slabs along the outermost axis; or tiles, where one side lies by row and the other by column."""
+    if a.size <= _BLOCK:
+        return [()]
+    ours, theirs = (np.argsort(np.abs(side.strides)).tolist() for side in (a, b))
+    steps, room = list(a.shape), _BLOCK
+    if ours == theirs:
+        for axis in ours:
+            steps[axis] = min(a.shape[axis], room)
+            room //= steps[axis]
+    while math.prod(steps) > _BLOCK:
+        longest = steps.index(max(steps))
+        steps[longest] = -(-steps[longest] // 2)
+    cuts = (
+        [slice(at, at + step) for at in range(0, size, step)]
+        for size, step in zip(a.shape, steps, strict=True)
+    )
+    return itertools.product(*cuts)
 
 
 def _same_integers(reference: Array, value: Array, index: Index) -> bool:
@@ -89,7 +103,9 @@ def _largest_error(a: NDArray[Any], b: NDArray[Any], strict_na: bool) -> float:
     largest = float(np.maximum.reduce(errors, axis=None))
     if largest == largest:
         return largest
-    if strict_na or ((errors != errors) & (a != b) & ((a == a) | (b == b))).any():
+    if ((errors != errors) & (a != b) & ((a == a) | (b == b))).any():
+        return math.inf
+    if strict_na and (r_na(a) != r_na(b)).any():
         return math.inf
     return float(np.fmax.reduce(errors, axis=None, initial=0.0))
 
@@ -98,8 +114,9 @@ def _judge_block(result: Measure, reference: Array, value: Array, index: Index, 
     a, b = block(reference, index), block(value, index)
     size, gap = np.abs(a), np.abs(b - a)
     both_integers = reference.kind == value.kind == "integer"
-    if both_integers and (large := (size >= _EXACT_BELOW) & (gap == gap)).any():
-        exact_a, exact_b = (side.data[index][large].astype(object) for side in (reference, value))
+    if "integer" in (reference.kind, value.kind) and "c" not in (a.dtype.kind, b.dtype.kind):
+        large = (np.maximum(size, np.abs(b)) >= _EXACT_BELOW) & (gap < math.inf)
+        exact_a, exact_b = (_as_integers(side.data[index][large]) for side in (reference, value))
         gap[large] = doubles(np.abs(exact_b - exact_a))
     allowed = scope.rtol * size
     if not scope.rtol_given:

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parity.compare.align import without_labels
+from parity.compare.axis import Positions
 from parity.compare.cells import tighten, without_levels
 from parity.compare.codes import joint_codes
 from parity.compare.equivalences import count_from_one
-from parity.compare.nodes import NUMERIC, Array, Grid, Positions, columns_of
+from parity.compare.nodes import NUMERIC, Array, Grid, columns_of
 from parity.compare.numbers import block, r_na
 from parity.compare.scope import Scope
 
@@ -35,7 +36,7 @@ def best_order(reference: Grid, value: Grid, scope: Scope) -> Positions:
 
 
 def _sort_keys(reference: Grid, value: Grid, scope: Scope) -> Iterator[Positions]:
-    """Ranks of R's rows and then Python's: by the exact columns, by the others roughly, and by those finely."""
+    """Ranks of R's rows and then Python's: by the exact columns, then the others roughly, then finely."""
     names = reference.axes[1].names() if len(reference.axes) == 2 else []
     numeric = []
     for at, (a, b) in enumerate(zip(_vectors(reference), _vectors(value), strict=True)):
@@ -54,11 +55,17 @@ def _sort_keys(reference: Grid, value: Grid, scope: Scope) -> Iterator[Positions
             pooled = np.abs(pooled) if "sign" in inner.up_to else pooled
             if rough and scope.rules.strict_na:
                 yield r_na(pooled).astype(np.intp)
-            ties = inner.atol + inner.rtol * np.nan_to_num(np.abs(pooled), posinf=0.0) if rough else None
+            ties = inner.atol + _slack(inner) * np.nan_to_num(np.abs(pooled), posinf=0.0) if rough else None
             for part in (pooled.real, pooled.imag) if pooled.dtype.kind == "c" else (pooled,):
                 yield _ranks(part, ties)
             if not rough and a.kind == b.kind == "integer":  # beyond what a double can tell apart
                 yield joint_codes(a, b)
+
+
+def _slack(scope: Scope) -> float:
+    """The relative error that would pass."""
+    within = None if scope.known is None else scope.rules.known[scope.known].within
+    return max(scope.rtol, within or 0.0)
 
 
 def _vectors(grid: Grid) -> list[Array]:

@@ -44,10 +44,10 @@ def _mapped(names: list[str], given: Mapping[Any, Any], ours: set[str]) -> list[
 
 
 def _called(function: Callable[[Any], Any], label: Any) -> Any:
-    if not isinstance(label, str | tuple):
-        return label
     try:
         name = function(label)
     except Exception as error:
+        if not isinstance(label, str | tuple):  # a function for names also meets numbers and dates
+            return label
         raise RuleError(f"The rename function failed on {label!r}: {error!r}") from error
     return label if name is None else name

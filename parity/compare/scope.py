@@ -66,6 +66,10 @@ class Scope:
     def without(self, equivalence: str) -> Scope:
         return replace(self, up_to=tuple(name for name in self.up_to if name != equivalence))
 
+    def unexcused(self) -> Scope:
+        """For what could not be compared at all, which is no known difference."""
+        return replace(self, known=None)
+
     @property
     def field(self) -> str:
         """How a rule would name this place."""

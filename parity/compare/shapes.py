@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from parity.compare.axis import Axis
 from parity.compare.cells import from_numpy, is_scalar, tighten
+from parity.compare.deferred import is_pandas
 from parity.compare.labels import pair_labels
-from parity.compare.nodes import KIND_WORDS, Array, Axis, Grid, Node, Opaque, Sparse, Table, element, mixed
+from parity.compare.nodes import KIND_WORDS, Array, Grid, Node, Opaque, Sparse, Table, element, mixed
 from parity.compare.normalise import normalise
 from parity.compare.rules import Rules
 
@@ -34,7 +37,13 @@ def describe(node: Node) -> str:
     if isinstance(node, Sparse):
         return f"a sparse {' x '.join(map(str, node.matrix.shape))} matrix"
     if isinstance(node, Table) or len(node.axes) > 1:
-        noun = "table" if isinstance(node, Table) else "matrix" if len(node.axes) == 2 else "array"
+        noun = (
+            "table"
+            if isinstance(node, Table) or node.axes[0].rows
+            else "matrix"
+            if len(node.axes) == 2
+            else "array"
+        )
         return f"a {' x '.join(map(str, node.shape))} {noun}"
     size, node = node.shape[0], node if node.listed else tighten(node)
     if node.kind == "mixed":
@@ -51,9 +60,10 @@ def stacked(rows: Grid) -> Grid:
     items = rows.data.tolist()
     if all(map(is_scalar, items)):
         return rows
-    if all(isinstance(row, Mapping) and row.keys() == items[0].keys() for row in items):
-        columns = [mixed([row[name] for row in items]) for name in items[0]]
-        return Table(columns, (Axis(len(items)), Axis(len(columns), list(items[0]))))
+    records = [dict(row.items()) if is_pandas(row, "Series") and _is_record(row) else row for row in items]
+    if all(isinstance(row, Mapping) and row.keys() == records[0].keys() for row in records):
+        columns = [mixed([row[name] for row in records]) for name in records[0]]
+        return Table(columns, (Axis(len(items)), Axis(len(columns), list(records[0]))))
     nodes = (stacked(node) if isinstance(node, Array) else None for node in map(normalise, items))
     parts = [part for part in nodes if isinstance(part, Array) and all(a.labels is None for a in part.axes)]
     if len(parts) < len(items) or len({part.shape for part in parts}) > 1:
@@ -78,6 +88,10 @@ def as_table(record: Array) -> Table | None:
     return Table(columns, (rows, record.axes[0])) if alike else None
 
 
+def _is_record(series: Any) -> bool:
+    return bool(series.index.is_unique and series.index.dtype.kind not in "iu")
+
+
 def _is_list(grid: Grid) -> bool:
     """Whether it is a list that no vector could stand for."""
     return isinstance(grid, Array) and len(grid.axes) == 1 and tighten(grid).kind == "mixed"
@@ -99,6 +113,8 @@ def _level(higher: Grid, lower: Grid, rules: Rules, higher_is_reference: bool) -
         if shared(higher.axes[axis]) or (higher.axes[axis].labels is not None and _is_list(lower)):
             if axis == last == 1 and (table := as_table(lower)):
                 return higher, table
+            if (axis, last) == (0, 1) and len((rows := stacked(mixed(lower.data.tolist()))).axes) == 2:
+                return higher, replace(rows, axes=(lower.axes[0], rows.axes[1]))
             slices = [replace(higher.pick(axis, at), fixed=()) for at in range(higher.shape[axis])]
             return mixed(slices, higher.axes[axis], listed=True), lower
     while len(higher.axes) > len(lower.axes) and 1 in higher.shape:

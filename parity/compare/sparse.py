@@ -1,4 +1,4 @@
-"""Sparse matrices, compared where either side stores a value. Neither is ever made dense."""
+"""Sparse matrices. A large one is compared where either side stores a value, and never made dense."""
 
 import math
 from dataclasses import replace
@@ -13,9 +13,23 @@ from parity.compare.numbers import block
 from parity.compare.scope import Scope
 from parity.compare.shapes import describe, stacked
 from parity.compare.tally import Tally
+from parity.errors import RuleError
+
+_SMALL = 1_000_000  # cells
+
+
+def dense_if_small(node: Node) -> Node:
+    """As an array, every rule and hint applies to it."""
+    if isinstance(node, Sparse) and math.prod(node.matrix.shape) <= _SMALL:
+        return from_numpy(node.matrix.toarray())
+    return node
 
 
 def compare_sparse(reference: Node, value: Node, scope: Scope, tally: Tally) -> None:
+    if scope.up_to and scope.up_to_aimed:
+        raise RuleError(
+            f"up_to needs dense values past {_SMALL:,} cells, and this is a larger sparse matrix."
+        )
     a, b = _stored(reference), _stored(value)
     if a is None or b is None or [n for n in a.shape if n != 1] != [n for n in b.shape if n != 1]:
         tally.contrast(scope, describe(reference), describe(value))

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from parity.compare.deferred import is_pandas, pd
 from parity.values.types import is_r_na
 
 MISSING_LABEL = "<NA>"
@@ -24,11 +24,11 @@ def label_text(label: Any) -> str:
         return "TRUE" if label else "FALSE"
     if isinstance(label, tuple):
         return f"({', '.join(map(label_text, label))})"
-    if label is None or label is pd.NA or label != label:
+    if label is None or type(label).__name__ == "NAType" or label != label:
         return MISSING_LABEL
     if isinstance(label, float | np.floating):
         return str(int(label)) if float(label).is_integer() else f"{label:.15g}".replace("inf", "Inf")
-    if isinstance(label, pd.Interval):
+    if is_pandas(label, "Interval"):
         ends = ",".join(label_text(end) for end in (label.left, label.right))
         return f"{'[' if label.closed_left else '('}{ends}{']' if label.closed_right else ')'}"
     if isinstance(label, datetime.datetime | np.datetime64):

@@ -4,29 +4,32 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from parity.compare.align import align, taken
+from parity.compare.align import align, left_out, taken
 from parity.compare.cells import tighten
-from parity.compare.equivalences import apply_equivalences
+from parity.compare.equivalences import apply_equivalences, could_be_groups
 from parity.compare.exact import same_objects
 from parity.compare.keys import join, with_key_columns
 from parity.compare.labels import both_labelled
 from parity.compare.leaves import compare_leaves
-from parity.compare.nodes import Array, Grid, Sparse, Table, element, subscripts
+from parity.compare.nodes import Array, Grid, Opaque, Sparse, Table, element, plain_na, subscripts
 from parity.compare.normalise import normalise
 from parity.compare.order import best_order, without_row_numbers
 from parity.compare.scope import Scope
 from parity.compare.shapes import conform, describe
-from parity.compare.sparse import compare_sparse
+from parity.compare.sparse import compare_sparse, dense_if_small
 from parity.compare.spelling import dollar
 from parity.compare.tally import Clue, Tally
 
 
 def walk(reference: Any, value: Any, scope: Scope, tally: Tally) -> None:
     ours, theirs = normalise(reference), normalise(value)
+    if isinstance(ours, Opaque) or isinstance(theirs, Opaque):
+        scope = scope.unexcused()
+    elif isinstance(ours, Sparse) or isinstance(theirs, Sparse):
+        ours, theirs = dense_if_small(ours), dense_if_small(theirs)
     if theirs is None and isinstance(ours, Array) and ours.data.size == 1 and not ours.listed:
-        theirs = normalise(pd.NA)
+        theirs = plain_na()
     if isinstance(ours, Grid) and isinstance(theirs, Grid):
         _grids(ours, theirs, scope, tally)
     elif isinstance(ours, Sparse) or isinstance(theirs, Sparse):
@@ -46,6 +49,8 @@ def _grids(reference: Grid, value: Grid, scope: Scope, tally: Tally) -> None:
         )
     reference, value = conform(reference, value, scope.rules)
     axes = len(reference.axes)
+    if scope.up_to and _is_sliced(given, reference, value):
+        scope = scope.without("order").without("sign")
     if axes == len(value.axes):
         if 0 in reference.shape and 0 in value.shape:
             tally.count(0)
@@ -64,14 +69,22 @@ def _grids(reference: Grid, value: Grid, scope: Scope, tally: Tally) -> None:
         tally.keep(Clue("table", reference, value, scope))
 
 
+def _is_sliced(given: tuple[Grid, Grid], *conformed: Grid) -> bool:
+    """Whether a table has become a list of rows or columns, which must not be sorted or flipped alone."""
+    return any(
+        len(before.axes) > 1 and isinstance(after, Array) and after.listed
+        for before, after in zip(given, conformed, strict=True)
+    )
+
+
 def _aligned(reference: Grid, value: Grid, scope: Scope, tally: Tally, axis: int) -> None:
     """Compares two grids of one shape. Rules may still name entries along `axis` and those before it."""
     nested = False
     if isinstance(reference, Array) and isinstance(value, Array) and "mixed" in (reference.kind, value.kind):
-        if not scope.up_to and same_objects(reference, value):
+        if not (scope.up_to or scope.rules.strict_na) and same_objects(reference, value):
             tally.count(reference.data.size)
             return
-        reference, value = _as_vectors(reference, value)
+        reference, value = _as_vectors(reference, value, scope.rules.strict_na)
         nested = "mixed" in (reference.kind, value.kind)
     if "order" in scope.up_to:
         value = _reordered(reference, value, scope, tally, nested)
@@ -88,11 +101,11 @@ def _aligned(reference: Grid, value: Grid, scope: Scope, tally: Tally, axis: int
         compare_leaves(reference, value, scope, tally)
 
 
-def _as_vectors(reference: Array, value: Array) -> tuple[Array, Array]:
+def _as_vectors(reference: Array, value: Array, strict_na: bool) -> tuple[Array, Array]:
     """Lists of like scalars as vectors, unless that leaves one side a list, or R's is a list of fields."""
     if reference.listed and reference.axes[0].labels is not None:
         return reference, value
-    ours, theirs = tighten(reference), tighten(value)
+    ours, theirs = tighten(reference, strict_na), tighten(value, strict_na)
     return (reference, value) if "mixed" in (ours.kind, theirs.kind) else (ours, theirs)
 
 
@@ -115,13 +128,19 @@ def _names(reference: Grid, value: Grid, axis: int, at: int) -> list[str]:
 def _named_parts(reference: Array, value: Array, scope: Scope, tally: Tally, axis: int) -> None:
     """Sets apart each entry that a rule names, to compare it under its own rules."""
     named = np.union1d(reference.axes[axis].find(scope.named), value.axes[axis].find(scope.named))
-    if not len(named):
+    partition = (
+        axis == 0 and "labels" in scope.up_to and could_be_groups(reference) and could_be_groups(value)
+    )
+    if partition or not len(named):
         _aligned(reference, value, scope, tally, axis - 1)
         return
     if axis == 0 and "sign" in scope.up_to:  # a column has one sign, however its rows are set apart
         value = apply_equivalences(reference, value, replace(scope, up_to=("sign",)), tally)
         scope = scope.without("sign")
-    parts = [(np.array([at]), scope.enter(_names(reference, value, axis, at))) for at in named.tolist()]
+    entries = ((at, _names(reference, value, axis, at)) for at in named.tolist())
+    parts = [
+        (np.array([at]), scope.enter(names)) for at, names in entries if not left_out(names, scope, tally)
+    ]
     for part, inner in [*parts, (np.delete(np.arange(reference.shape[axis]), named), scope)]:
         _aligned(reference.take(axis, part), value.take(axis, part), inner, tally, axis - 1)
 
@@ -130,6 +149,8 @@ def _items(reference: Array, value: Array, scope: Scope, tally: Tally) -> None:
     rows = reference.axes[0]
     for at in np.ndindex(reference.shape):
         names = [name for axis in range(len(at)) for name in _names(reference, value, axis, at[axis])]
+        if scope.rules.ignore and left_out(names, scope, tally):
+            continue
         if len(at) > 1 or reference.fixed:
             step = f"[{subscripts(reference, at)}]"
         else:
@@ -137,5 +158,5 @@ def _items(reference: Array, value: Array, scope: Scope, tally: Tally) -> None:
             step = f"[[{rows.subscript(at[0])}]]" if name is None else dollar(name)
         ours, theirs = element(reference, at), element(value, at)
         if ours is None and theirs is not None and not reference.listed:
-            ours = pd.NA  # outside a list, None is a missing value rather than NULL
+            ours = plain_na()  # outside a list, None is a missing value rather than NULL
         walk(ours, theirs, scope.enter(names, step), tally)

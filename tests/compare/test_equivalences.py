@@ -3,8 +3,9 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
-from parity import RList, compare
+from parity import Known, RList, compare
 
 MATRIX = np.array([[1.0, 2.0], [3.0, -4.0], [1e-17, 6.0]])
 TABLE = pd.DataFrame({"g": ["a", "b", "b"], "v": [1.0, 2.0, 3.0]})
@@ -16,6 +17,8 @@ HOLD = [
     ("sign", TABLE, TABLE.assign(v=-TABLE.v)),
     ("sign", {"rotation": MATRIX}, {"rotation": -MATRIX}),
     ("order", [3.0, math.nan, 1.0], [1, 3, None]),
+    ("sign", sparse.csc_array(MATRIX), sparse.csr_array(MATRIX * [-1, 1])),
+    ("sign", pd.DataFrame(MATRIX, list("abc")), dict(zip("abc", MATRIX * [-1, 1], strict=True))),
     ("order", ["b", "a"], ["a", "b"]),
     ("order", np.array([2**62, 2**62 + 1]), np.array([2**62 + 1, 2**62])),
     ("order", [1 + 1j, 1 - 1j], [1 + 1e-12 - 1j, 1 + 1j]),
@@ -25,6 +28,7 @@ HOLD = [
     ("order", TABLE.set_axis([5, 3, 1]), TABLE[::-1]),
     ("order", RList([np.array([1, 2]), np.array([3, 4, 5])]), [[5, 4, 3], [1, 2]]),
     ("labels", [1, 1, 2, 3], [2, 2, 0, 1]),
+    ("labels", [1, 1, 2], np.array([2, 2, 1], ">f8")),
     ("labels", pd.Categorical(["a", "b", "a", None]), [7.0, 5.0, 7.0, math.nan]),
     ("labels", np.array([[1, 1], [1, 2], [2, 2]]), np.array([[0, 1], [0, 0], [1, 0]])),
     ("index_base", 7, np.intp(6)),
@@ -40,6 +44,8 @@ FAIL = [
     ("sign", MATRIX, MATRIX * [[1], [-1], [1]]),
     ("sign", [1.0, 2.0], [1.0, -2.0]),
     ("sign", {"v": [1.0, 2.0], "trace": 3.0}, {"v": [-1.0, -2.0], "trace": -3.0}),
+    ("sign", pd.DataFrame(MATRIX, list("abc")), dict(zip("abc", MATRIX * [[1], [-1], [1]], strict=True))),
+    ("order", TABLE, {"g": ["a", "b", "b"], "v": pd.Series([2.0, 1.0, 3.0], [7, 8, 9])}),
     ("order", [1, 1, 2], [1, 2, 2]),
     ("order", [1, 2], [1, 2, 2]),
     ("order", MATRIX, np.sort(MATRIX, axis=0)),
@@ -81,6 +87,17 @@ def test_one_that_was_not_needed_is_plain_agreement(up_to):
 def test_a_stray_is_counted_and_not_its_whole_group():
     result = compare([1, 1, 1, 1, 2, 2, 2], [5, 9, 9, 9, 5, 5, 5], up_to="labels")
     assert [d.where for d in result.differences] == ["[1]"]
+
+
+def test_a_partition_stays_whole_where_a_rule_names_a_row():
+    ours = pd.Series({"a": 1, "b": 1, "c": 2})
+    assert not compare(ours, pd.Series({"a": 1, "b": 0, "c": 5}), up_to="labels", rtol={"a": 0})
+
+
+def test_a_known_difference_does_not_upset_the_order():
+    ours = np.array([[1.0, 5.0], [1.0001, 6.0]])
+    theirs = np.array([[1.0, 6.0], [1.001, 5.0]])
+    assert compare(ours, theirs, up_to="order", known=Known("coarse", within=1e-2)).verdict == "known"
 
 
 def test_a_column_keeps_one_sign_where_a_rule_names_a_row():

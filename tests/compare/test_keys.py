@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from parity import compare
+from parity import Known, compare
 
 OURS = pd.DataFrame(
     {"g": pd.Categorical(["a", "b", "a", None]), "n": [1.0, 1.0, 2.0, 2.0], "v": [0.1, 0.2, 0.3, 0.4]}
@@ -53,3 +53,14 @@ def test_rows_that_cannot_be_paired_fail(ours, theirs, problem):
     result = compare(ours, theirs, key=KEY)
     assert not result
     assert problem in str(result)
+
+
+def test_no_known_difference_excuses_a_key_that_repeats():
+    assert not compare(OURS, THEIRS, key="n", known=Known("anything goes"))
+
+
+def test_a_key_may_count_from_zero_or_be_in_other_units():
+    ours = pd.DataFrame({"id": [1, 2], "lag": pd.to_timedelta([1, 2], "D").as_unit("us"), "v": [0.5, 1.5]})
+    theirs = ours.assign(id=ours.id - 1, lag=ours.lag.dt.as_unit("s"))[::-1]
+    for key in ("id", "lag"):
+        assert compare(ours, theirs, key=key, up_to={"id": "index_base"})

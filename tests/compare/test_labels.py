@@ -148,5 +148,18 @@ def test_only_rows_from_a_data_frame_are_shifted(r):
     r("as.matrix(na.omit(airquality))").check(air[::-1])
     r("resid(lm(Wind ~ 0, na.omit(airquality)))").check(air.Wind[::-1])
     means = pd.Series([5.0, 6.0, 7.0]).groupby(np.array([0, 1, 2])).mean()
-    assert not compare(r("tapply(5:7, 1:3, mean)").value, means)
+    assert not compare(r("as.table(tapply(5:7, 1:3, mean))").value, means)
     assert not compare(r("tapply(5:7, list(c(1, 1, 1), 1:3), mean)").value, means.to_frame().T)
+
+
+def test_rows_drawn_twice_keep_their_numbers(r):
+    cars = r.data("cars")
+    drawn = r("cars[c(4, 9, 4, 4), ]")
+    drawn.check(cars.iloc[[3, 8, 3, 3]])
+    assert not compare(drawn.value, cars.iloc[[3, 8, 8, 3]])
+
+
+def test_a_rename_function_may_take_numbers_or_only_names():
+    assert compare(named(["25%", "50%"]), named([0.25, 0.5])[::-1], rename=lambda share: f"{share:.0%}")
+    table = pd.DataFrame({"x": [1, 2]}, [0.5, 1.5])
+    assert compare(table, table.rename(columns=str.upper), rename=str.lower)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from parity import Known, RuleError, compare
+from parity import Handle, Known, RuleError, compare
 
 FIT = {"coef": np.array([1.0, 2.0]), "p.value": 0.04, "inner": {"p.value": 0.5, "df": 3}}
 
@@ -83,6 +83,8 @@ def test_rules_may_name_rows_and_columns(text):
         assert compare(table, other, rtol={name: 1e-3}).ok is holds, name
     assert compare(table, other, ignore="y").not_compared == ["y"]
     assert not compare(table, other, ignore="x")
+    assert compare(table, other, ignore="p$y").not_compared == ["p$y"]
+    assert not compare(table, other, ignore="est$y")
 
 
 def test_partial_leaves_out_only_what_python_lacks():
@@ -100,6 +102,12 @@ def test_partial_never_excuses_missing_rows_or_part_of_a_field():
     assert compare(table.x, table.x[:1], partial=True)
     assert not compare({"coef": table.x}, {"coef": table.x[:1]}, partial=True)
     assert not compare(np.array([1.0, 2.0]), [1.0], partial=True)
+    assert not compare(table, table[:1].to_dict("index"), partial=True)
+    assert not compare(table[["x"]], table.x[:1], partial=True)
+    assert not compare(FIT, {"inner": {}, "p.value": 0.04}, partial=True)
+    for labels in ([3, 5], pd.period_range("2024-01", periods=2, freq="M")):
+        series = table.x.set_axis(labels)
+        assert not compare(series, series[:1], partial=True)
 
 
 @pytest.mark.parametrize(
@@ -145,6 +153,20 @@ def test_a_known_difference_by_field_covers_no_other():
     assert (result.verdict, result.differences[0].where) == ("differs", "$coef[2]")
     lacking = {name: FIT[name] for name in ("p.value", "inner")}
     assert compare(FIT, lacking, known={"coef": Known("not ported")}).verdict == "known"
+
+
+@pytest.mark.parametrize("pair", [(Handle("function", "1"), 1.0), (1.0, object()), ([1.0], iter([1.0]))])
+def test_what_cannot_be_compared_is_never_a_known_difference(pair):
+    ours, theirs = ({"a": side, "b": 1} for side in pair)
+    assert not compare(ours, theirs, known=Known("anything goes"))
+
+
+def test_plain_values_are_compared_without_pandas():
+    value = "{'a': 1.5, 'b': [1, None], 'c': np.eye(2), 'd': ['x', 'y'], 'e': True, 'f': 'z'}"
+    code = f"import sys, numpy as np, parity; assert parity.compare({value}, {value}, rtol={{'a': 0}})"
+    assert (
+        subprocess.run([sys.executable, "-c", f"{code}; sys.exit('pandas' in sys.modules)"]).returncode == 0
+    )
 
 
 def test_importing_compare_loads_nothing_heavy():

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 from scipy import optimize, sparse, stats
 
-from parity import ConversionError, Handle, LabelledArray, RList, compare
+from parity import ConversionError, Handle, LabelledArray, RList, RuleError, compare
 from parity.values.types import NA_REAL
 
 NOON = pd.Timestamp("2024-06-01 12:00", tz="America/New_York")
@@ -68,6 +68,9 @@ AGREE = {
     "memory order": (np.asfortranarray(MATRIX), MATRIX),
     "list and matrix": (RList(MATRIX), MATRIX),
     "range": (ints(1, 2, 3), range(1, 4)),
+    "keys of a dict": (["a", "b"], {"a": 1, "b": 2}.keys()),
+    "rows as Series": (FRAME, [row for _, row in FRAME[["g", "x"]].iterrows()]),
+    "long text with gaps": (np.array(["a", None] * 600), pd.Series(["a", math.nan] * 600, dtype=object)),
     "index": (ints(1, 2), pd.Index([1, 2])),
     "empty": (np.array([], object), []),
     "empty frames": (FRAME[:0], FRAME[:0].astype(object)),
@@ -144,6 +147,7 @@ DIFFER = {
     "text and bytes": ("a", b"a"),
     "NA and its text": (np.array([None, "a"]), ["NA", "a"]),
     "NA and empty text": (np.array([None, "a"]), ["", "a"]),
+    "long text and a gap": (np.array(["a"] * 1200, object), np.array(["a"] * 1199 + [None])),
     "text and characters": ("ab", ["a", "b"]),
     "NULL": (None, None),
     "NULL and NaN": ({"a": None}, {"a": math.nan}),
@@ -207,6 +211,8 @@ def test_integers_are_loosened_only_by_what_is_given():
     assert compare(10**9, 10**9 + 1, atol=1)
     assert not compare(10**9, 10**9 + 1, atol=1e-12)
     assert not compare(2**62, 2**62 + 1, rtol=0)
+    assert not compare(2.0**53, 2**53 + 1, rtol=0)
+    assert compare([2.0**70, math.nan], [2**70, None], rtol=0)
     assert not compare({"n": 10**9, "x": 1.0}, {"n": 10**9 + 1, "x": 1.0}, rtol={"x": 1e-3})
 
 
@@ -220,6 +226,24 @@ def test_times_take_only_an_atol_in_seconds_that_is_meant_for_them():
     assert not compare(ours, theirs, rtol=0.1, atol=0.1)
     assert compare(ours, theirs, atol={"t": 0.1})
     assert not compare(ours, theirs, atol={"t": 0.001})
+
+
+def test_a_duration_takes_an_rtol_and_an_instant_does_not():
+    minute = dt.timedelta(minutes=1)
+    assert compare(minute, minute * 1.0001, rtol=1e-3)
+    assert not compare(minute, minute * 1.01, rtol=1e-3)
+    assert not compare(NOON, NOON + minute, rtol=1e-3)
+
+
+@pytest.mark.parametrize("known", ["a", True, 1, 0.5, dt.date(2024, 1, 1)])
+@pytest.mark.parametrize("repeats", [1, 1200])
+def test_strict_na_holds_for_every_kind(known, repeats):
+    ours = np.array([known, None] + [known] * repeats, object)
+    theirs = ours.copy()
+    assert compare(ours, theirs, strict_na=True)
+    theirs[1] = math.nan
+    assert compare(ours, theirs)
+    assert not compare(ours, theirs, strict_na=True)
 
 
 @pytest.mark.parametrize("na", [NA_REAL, pd.NA, None, np.ma.masked])
@@ -263,8 +287,13 @@ def test_a_vast_sparse_matrix_is_not_made_dense():
     assert (result.compared, result.differing, result.differences[0].where) == (10**12, 1, "[999999, 4]")
 
 
+def test_up_to_is_refused_on_a_vast_sparse_matrix():
+    with pytest.raises(RuleError, match="larger sparse matrix"):
+        compare(sparse.eye_array(2000), -sparse.eye_array(2000), up_to="sign")
+
+
 @pytest.mark.parametrize("order", ["C", "F"])
-@pytest.mark.parametrize("shape", [(200_001,), (70_001, 3), (3, 70_001), (50, 60, 70)])
+@pytest.mark.parametrize("shape", [(200_001,), (70_001, 3), (3, 70_001), (401, 503), (50, 60, 70)])
 def test_one_wrong_value_is_found_in_any_block(shape, order):
     rng = np.random.default_rng(1)
     ours = np.asarray(rng.choice([0.0, math.nan, math.inf, 1.5, -2.5], shape), order=order)

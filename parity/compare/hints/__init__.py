@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from parity.compare.context import Context
-from parity.compare.hints import kinds, layout, missing, precision, relations, tables
+from parity.compare.hints import kinds, layout, missing, names, precision, relations, sizes, tables
 from parity.compare.hints.evidence import Numbers, Setting
 from parity.compare.nodes import NUMERIC
 from parity.compare.tally import Clue, Tally
@@ -30,10 +30,10 @@ _OF_FINITE: list[NumberPattern] = [
     precision.tiny_values,
     precision.single_precision,
     precision.rounding_ties,
-    relations.degrees_of_freedom,
-    relations.information_criterion,
+    sizes.degrees_of_freedom,
+    sizes.information_criterion,
     relations.simple_function,
-    relations.deviation_with_other_divisor,
+    sizes.deviation_with_other_divisor,
     relations.named_ratio,
     precision.rounded_copy,
     relations.any_ratio,
@@ -43,7 +43,7 @@ _OF_FINITE: list[NumberPattern] = [
 
 def explain(tally: Tally, context: Context) -> list[str]:
     """A hint for each of the first few parts that differ. One for a whole table speaks for its columns."""
-    setting = Setting(context)
+    setting = Setting(context, tally.differing)
     hints: dict[str, None] = {}
     explained: set[str] = set()
     for clue in sorted(tally.clues, key=lambda clue: list(_PATTERNS).index(clue.sort)):
@@ -95,19 +95,21 @@ def _of_finite(clue: Clue, setting: Setting) -> str | None:
 _PATTERNS: dict[str, list[Pattern]] = {
     "labels": [
         tables.key_in_index,
-        tables.swapped_axes,
-        tables.patsy_names,
-        tables.other_names,
-        tables.other_spelling,
+        names.swapped_axes,
+        names.patsy_names,
+        names.labels_from_zero,
+        names.other_names,
+        names.other_spelling,
     ],
     "shape": [tables.key_in_index, tables.stacked_levels, layout.transposed, layout.filled_by_row],
     "table": [layout.transposed, layout.filled_by_row, layout.flipped_signs, tables.rows_in_another_order],
-    "levels": [tables.level_order],
+    "levels": [names.level_order],
     "values": [
         kinds.whole_hours,
         _of_finite,
         kinds.drew_here,
         kinds.case_or_spaces,
+        kinds.other_type,
         layout.same_partition,
         layout.other_order,
         layout.filled_by_row,

@@ -1,5 +1,6 @@
 """What the patterns look at: a bounded sample of the numbers, and the facts of the inputs."""
 
+import json
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -28,8 +29,9 @@ _INPUTS = 200  # arrays
 class Setting:
     """The two sides' names, and what went into R."""
 
-    def __init__(self, context: Context):
+    def __init__(self, context: Context, differing: int):
         self.context = context
+        self.differing = differing  # values, in the whole comparison
         self.r, self.py = context.sides
 
     @cached_property
@@ -129,10 +131,18 @@ class Numbers:
         allowed = np.minimum(precision, 1e-3 * np.abs(self.py - self.r)) + rounding
         return bool((np.abs(prediction - self.py) <= allowed).all())
 
-    def at_largest(self) -> tuple[float, float]:
-        """The pair from which a ratio is best known."""
+    @cached_property
+    def ratio(self) -> float | None:
+        """Python's over R's, if it is the same for all."""
         at = np.abs(self.r).argmax()
-        return float(self.r[at]), float(self.py[at])
+        ratio = float(self.py[at] / self.r[at])
+        scaled = self.r * ratio
+        constant = np.allclose(scaled, self.py, 1e-3, 0) and self.predicted_by(scaled)
+        return ratio if constant and 0 < abs(ratio) < math.inf else None
+
+    @property
+    def throughout(self) -> str:
+        return " throughout" if len(self.r) > 1 else ""
 
 
 def sample(clue: Clue) -> tuple[NDArray[np.intp], ...]:
@@ -149,7 +159,11 @@ def significant_digits(number: float) -> int:
     return len(f"{abs(number):.14e}".partition("e")[0].replace(".", "").rstrip("0"))
 
 
+def as_python(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
 def rule_for(clue: Clue, rule: str, setting: str) -> str:
     """The rule to paste, aimed at the clue's field if it is in one."""
     field = clue.scope.field
-    return f'{rule}={{"{field}": {setting}}}' if field else f"{rule}={setting}"
+    return f"{rule}={{{as_python(field)}: {setting}}}" if field else f"{rule}={setting}"

@@ -1,12 +1,17 @@
 """Patterns in times and text, and in what R's random numbers have touched."""
 
+from collections.abc import Iterator
+from unicodedata import normalize
+
 import numpy as np
 
 from parity.compare.exact import microseconds_apart
 from parity.compare.hints.evidence import Numbers, Setting, sample
-from parity.compare.spelling import label_text
+from parity.compare.nodes import KIND_WORDS, NUMERIC, Array
+from parity.compare.spelling import MISSING_LABEL, label_text
 from parity.compare.tally import Clue
 
+_AS_NUMBER = {"TRUE": "1", "FALSE": "0"}
 _HOUR = 3600
 _WIDEST_ZONE = 14  # hours from UTC
 _DRAWS = r"r(unif|norm|binom|exp|pois|gamma|beta|t|chisq|weibull|lnorm)|sample(\.int)?|set\.seed"
@@ -41,13 +46,11 @@ def whole_hours(clue: Clue, setting: Setting) -> str | None:
 def case_or_spaces(clue: Clue, setting: Setting) -> str | None:
     if not (arrays := clue.arrays(("text",))):
         return None
-    index = sample(clue)
-    ours, theirs = (
-        [label_text(one) for one in side.data[index if len(index) > 1 else index[0]]] for side in arrays
-    )
-    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
+    pairs = [(a, b) for a, b in _spelt(arrays, clue) if a != b]
     if pairs and all(a.split() == b.split() for a, b in pairs):
         return "The text differs only in its spaces."
+    if pairs and all(normalize("NFC", a) == normalize("NFC", b) for a, b in pairs):
+        return 'The text differs only in how its accents are encoded: use unicodedata.normalize("NFC", text).'
     if sum(len(a) for a, _ in pairs) > 1 and all(a.casefold() == b.casefold() for a, b in pairs):
         return "The text differs only in upper and lower case."
     if pairs and all(a == "<NA>" and b in ("NA", "nan", "None", "") for a, b in pairs):
@@ -55,6 +58,33 @@ def case_or_spaces(clue: Clue, setting: Setting) -> str | None:
             f'{setting.py} has the text "{pairs[0][1]}" where {setting.r} has NA: keep it missing, as None.'
         )
     return None
+
+
+def other_type(clue: Clue, setting: Setting) -> str | None:
+    arrays = clue.arrays((*NUMERIC, "logical", "text", "time"))
+    if not arrays or KIND_WORDS[arrays[0].kind] == KIND_WORDS[arrays[1].kind]:
+        return None
+    if any(_AS_NUMBER.get(a, a) != _AS_NUMBER.get(b, b) for a, b in _spelt(arrays, clue)):
+        return None
+    return (
+        "The same values as another type: convert one side, with astype() or with R's as.numeric(), "
+        "as.character() and their like. A factor's levels are text."
+    )
+
+
+def _spelt(arrays: tuple[Array, Array], clue: Clue) -> Iterator[tuple[str, str]]:
+    """A sample of the elements that face each other, as R would spell them."""
+    index = sample(clue)
+    ours, theirs = (
+        [
+            MISSING_LABEL if absent else label_text(one)
+            for one, absent in zip(
+                side.data[index if index[1:] else index[0]], side.absent()[index], strict=True
+            )
+        ]
+        for side in arrays
+    )
+    return zip(ours, theirs, strict=True)
 
 
 def drew_here(clue: Clue, setting: Setting) -> str | None:

@@ -44,7 +44,9 @@ def aliased(numbers: Numbers, setting: Setting) -> str | None:
 def skipped_na(numbers: Numbers, setting: Setting) -> str | None:
     r_lacks, py_lacks = np.isnan(numbers.r[numbers.differs]), np.isnan(numbers.py[numbers.differs])
     inputs_unknown = not (setting.context.title or setting.context.inputs)
-    if not len(r_lacks) or not (setting.has_na or (inputs_unknown and len(numbers.r) == 1)):
+    if not len(r_lacks) or not (
+        setting.has_na or (inputs_unknown and len(numbers.r) == setting.differing == 1)
+    ):
         return None
     start = "The input has NA, and only" if setting.has_na else "If the input has NA, only"
     if r_lacks.all():

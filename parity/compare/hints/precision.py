@@ -72,7 +72,8 @@ def rounding_ties(numbers: Numbers, setting: Setting) -> str | None:
     one_offset = numbers.differs.all() and np.ptp(np.sign(py - r)) == 0
     # numpy's scaled value is a tie, and goes to the even digit; to whole numbers it is R that does so
     to_even = not (np.rint((py if decimals else r) * 10.0**decimals) % 2).any()
-    likely = to_even and not one_offset and (len(numbers.r) >= 3 if decimals else len(r) >= 4)
+    enough = len(r) >= 3 or (to_even and len(numbers.r) >= 3) if decimals else to_even and len(r) >= 4
+    likely = enough and not one_offset
     if not (likely or setting.mentions("round") or _in_inputs((r + py) / 2, 10.0**-decimals, setting)):
         return None
     how = (

@@ -1,6 +1,7 @@
 """Patterns that need no R to make, and silence where there is none."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,14 @@ TABLE = pd.DataFrame({"g": list("aabb"), "n": [1, 2, 1, 2], "v": X[:4]})
     ("ours", "theirs", "words"),
     [
         (X[0], X[0] * math.sqrt(16 / 17), "sqrt(16/17), as for 17 values"),
+        (X[0], X[0] * 7 / 8, "(7/8), as for 8 values"),
+        (X, X * math.sqrt(1 - 1 / 54_321), "as for 54321 values"),
+        ([0.03, 0.17, 0.58, 0.2], [0.02, 0.18, 0.57, 0.2], "one unit of the last decimal"),
+        ([True, False], [1, 0], "another type"),
+        (pd.Categorical(["4", None, "6"]), [4, None, 6], "another type"),
+        ("caf\u00e9", "cafe\u0301", "accents"),
+        (pd.Series(X[:3], ["1", "2", "3"]), dict(enumerate(X[:3])), "labels is one less"),
+        (pd.Categorical(["lo", "hi"], ["lo", "hi"]), pd.Categorical(["lo", "hi"]), "levels in another order"),
         (X, X * 1.37, "R x 1.37 throughout"),
         (X, X - 0.37, "R - 0.37 throughout"),
         (X[0], X[0] / 2, "two-sided"),
@@ -65,12 +74,25 @@ def test_a_large_value_gets_its_hint_from_a_sample():
     assert "atol=" in compare(ours, theirs).hints[0]
 
 
+def test_the_work_of_a_hint_does_not_grow_with_the_value():
+    peaks = []
+    for size in (2_500_000, 10_000_000):
+        ours, theirs = np.random.default_rng(size).random((2, size))
+        tracemalloc.start()
+        assert not compare(ours, theirs)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0] < ours.nbytes / 10
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
         (1e-20, 1e-75),
         (3.7, 5.1),
         (4, 2),
+        ({"a": 5, "b": 9, "c": 2}, {"a": 4, "b": 1, "c": 7}),
+        ([3.1e-3, 7.7e4], [4.9e-19, 8.3e-12]),
         (X[0], X[0] * 1.0026),
         (X[0], X[0] * 1.01),
         (X, X * (1 + 7e-5 * RNG.normal(size=12))),
