@@ -159,6 +159,29 @@ def test_a_changed_file_is_stale(project, changed):
         project(steps)
 
 
+@pytest.mark.parametrize(
+    ("listing", "added"),
+    [
+        ("list.files('lib', '[.]R$', full.names = TRUE)", "lib/b.R"),
+        ("dir('lib', '[.]R$', full.names = TRUE, recursive = TRUE)", "lib/more/b.R"),
+        ("Sys.glob('lib/*.R')", "lib/b.R"),
+    ],
+)
+def test_a_new_file_in_a_folder_that_r_listed_is_stale(project, listing, added):
+    def steps(r):
+        return r(f"for (file in {listing}) source(file); k").value
+
+    Path("lib/more").mkdir(parents=True)
+    Path("lib/a.R").write_text("k <- 1")
+    project(steps, "record")
+    for unrelated in ("lib/notes.txt", "lib/.#a.R"):
+        Path(unrelated).touch()
+    assert project(steps) == 1
+    Path(added).write_text("k <- 2")
+    with pytest.raises(parity.RecordingError, match=r"\*\.R has changed"):
+        project(steps)
+
+
 def test_a_recording_holds_when_the_project_and_temporary_folders_move(
     project, tmp_path_factory, monkeypatch
 ):

@@ -5,14 +5,31 @@ plain_file <- file  # as it is before track_files()
 # Every way to a file from R code passes through one of these. Compiled readers expand their paths first.
 track_files <- function() {
   for (name in c("file", "gzfile", "bzfile", "xzfile", "unz", "path.expand", "normalizePath")) {
-    f <- baseenv()[[name]]
-    path <- as.name(names(formals(f))[1L])
-    note <- as.call(c(note_files, path, if ("open" %in% names(formals(f))) quote(open)))
-    body(f) <- call("{", note, body(f))
-    unlockBinding(name, baseenv())
-    assign(name, f, baseenv())
-    lockBinding(name, baseenv())
+    formal <- names(formals(baseenv()[[name]]))
+    note <- as.call(c(note_files, as.name(formal[1L]), if ("open" %in% formal) quote(open)))
+    rewrite(name, function(body) call("{", note, body))
   }
+  for (name in c("list.files", "dir")) {
+    rewrite(name, function(body) as.call(c(note_listing, body, quote(path), quote(recursive))))
+  }
+  rewrite("Sys.glob", function(body) as.call(c(function(found) note_listing(found, dirname(found), FALSE), body)))
+}
+
+rewrite <- function(name, change) {
+  f <- baseenv()[[name]]
+  body(f) <- change(body(f))
+  unlockBinding(name, baseenv())
+  assign(name, f, baseenv())
+  lockBinding(name, baseenv())
+}
+
+# A listing counts as the pattern "folder/*.ext" for each kind of file found, so that a new file of its kind shows.
+note_listing <- function(found, folders, recursive) {
+  kinds <- unique(sub("^.*[.]", ".", grep("[^/][.][[:alnum:]]+$", found, value = TRUE, useBytes = TRUE), useBytes = TRUE))
+  if (length(kinds) && !any(basename(found) %in% basename(as.character(state$written)))) {
+    note_read(outer(absolute(unique(folders)), kinds, paste, sep = if (isTRUE(recursive)) "/**/*" else "/*"))
+  }
+  found
 }
 
 note_files <- function(paths, open = "") {
@@ -21,10 +38,13 @@ note_files <- function(paths, open = "") {
   if (isTRUE(startsWith(open, "w"))) {
     state$written <- c(state$written, absolute(paths))
   } else {
-    paths <- absolute(paths[file.exists(paths) & !dir.exists(paths)])
-    for (own in c(R.home(), .libPaths(), tempdir())) paths <- paths[!startsWith(paths, paste0(own, "/"))]
-    state$files <- unique(c(state$files, paths[!paths %in% state$written & validUTF8(paths)]))
+    note_read(absolute(paths[file.exists(paths) & !dir.exists(paths)]))
   }
+}
+
+note_read <- function(paths) {
+  for (own in c(R.home(), .libPaths(), tempdir())) paths <- paths[!startsWith(paths, paste0(own, "/"))]
+  state$files <- unique(c(state$files, paths[!paths %in% state$written & validUTF8(paths)]))
 }
 
 absolute <- function(paths) {

@@ -9,8 +9,18 @@ from parity.values.robject import RObject, strings
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/zoneinfo/")
 
 
+def _is_listing(path: Path) -> bool:
+    """R tells of a folder that it listed by a pattern: `folder/*.csv`, or `folder/**/*.csv`."""
+    return path.name.startswith("*.") and not path.exists()
+
+
 def digest(path: Path) -> str:
-    """Of a regular file's bytes; for anything else, what it is."""
+    """Of a regular file's bytes, or the names that a listing gives; for anything else, what it is."""
+    if _is_listing(path):
+        folder = path.parent.parent if path.parent.name == "**" else path.parent
+        found = (file.relative_to(folder) for file in folder.glob(str(path.relative_to(folder))))
+        names = sorted(str(name) for name in found if not any(part[0] == "." for part in name.parts))
+        return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()[:32]
     if not os.path.isfile(path):
         return "folder" if os.path.isdir(path) else "absent"
     with path.open("rb") as file:
@@ -62,4 +72,4 @@ class Places:
     def digests(self, read: list[str]) -> dict[str, str]:
         """Of the files that R has read."""
         paths = (Path(os.path.expanduser(file)) for file in read if not file.startswith(_SYSTEM))
-        return {self.name(path): digest(path) for path in paths if path.is_file()}
+        return {self.name(path): digest(path) for path in paths if path.is_file() or _is_listing(path)}

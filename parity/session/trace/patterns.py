@@ -139,7 +139,8 @@ def growing_rounding(parting: Parting) -> str | None:
 
 def other_rate(parting: Parting) -> str | None:
     steps, ratio = parting.steps(), parting.ratio()
-    if steps and ratio and np.count_nonzero(steps[0]) > 1:  # any two scalars have a ratio
+    telling = steps and np.count_nonzero(steps[0]) > 1  # any two scalars have a ratio
+    if telling and ratio and not scaled_step(parting):
         return f"Python's step is {ratio:.9g} times R's in every element: the rate, or a constant, differs."
     return None
 
