@@ -160,6 +160,10 @@ def scripts(
     ignore: Annotated[list[str] | None, Option(metavar="NAMES", help="Leave these out: a,b,c.")] = None,
     rtol: Annotated[float | None, Option(help="The relative tolerance; 1e-8 unless set.")] = None,
     atol: Annotated[float | None, Option(help="The absolute tolerance; none unless given.")] = None,
+    rules: Annotated[
+        list[str] | None,
+        Option("--rule", metavar="RULE", help="""For one name: 'loadings: up_to="sign"'. May be repeated."""),
+    ] = None,
     inputs: Annotated[
         list[Path] | None, Option("--input", metavar="PATH", help="Copy this too. May be repeated.")
     ] = None,
@@ -181,6 +185,7 @@ def scripts(
             ignore=ignore,
             rtol=rtol,
             atol=atol,
+            rules=rules,
             inputs=inputs or (),
         )
 

@@ -6,10 +6,9 @@ import shutil
 from pathlib import Path
 
 from parity.studies.scripts.inputs import LEVELS_ABOVE, Inputs
+from parity.studies.scripts.python import UNTOUCHED
 from parity.studies.scripts.side import ScriptError
 
-# Every copied file is given this time, so a file with another was written, even if with the same bytes.
-UNTOUCHED = 1_000_000_000
 # Spare levels above the copy's root, so that a path with more `..` than the real one has levels stays inside.
 PADDING = "/".join("_" * (2 * LEVELS_ABOVE))
 

@@ -48,7 +48,7 @@ class Inputs:
         if self.partial and self.mentions.lists:
             raise ScriptError(
                 f"{script.name} lists a folder's files, and {min(self.partial)} is over the limit of "
-                f"{_spelt(FOLDER_LIMIT)} for a copy. Name it with --input, or give the scripts a smaller folder."
+                f"{_spelt(FOLDER_LIMIT)} for a copy. Name it with --input, or use a smaller folder."
             )
 
     def named(self) -> list[Path]:
@@ -58,7 +58,7 @@ class Inputs:
     def notes(self) -> list[str]:
         moved = [f"{self.script.name} was run from {self.start}, where its files are."]
         return (moved if self.start != self.script.parent else []) + [
-            f"{folder} is over {_spelt(FOLDER_LIMIT)}, so only what {self.script.name} names in it was copied."
+            f"{folder} is over {_spelt(FOLDER_LIMIT)}, so only what {self.script.name} names was copied."
             for folder in sorted(self.partial)
         ]
 
@@ -98,7 +98,7 @@ class Inputs:
             if len(self.files) > TOTAL_LIMIT[0] or self._bytes > TOTAL_LIMIT[1]:
                 raise ScriptError(
                     f"With {path}, the inputs of {self.script.name} are over the limit of "
-                    f"{_spelt(TOTAL_LIMIT)} for a copy. A file that is read by its absolute path is not copied."
+                    f"{_spelt(TOTAL_LIMIT)} for a copy. A file read by its absolute path is not copied."
                 )
 
     def _take_folder(self, folder: Path, limit: tuple[int, int]) -> None:

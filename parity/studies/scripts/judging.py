@@ -1,6 +1,8 @@
 """The checks of two scripts that have run."""
 
 import contextlib
+import re
+import shlex
 from collections.abc import Mapping
 from itertools import islice, product
 from typing import Any
@@ -13,13 +15,17 @@ from parity.errors import ParityError
 from parity.session.checks import check
 from parity.session.result import Result
 from parity.studies.scripts.labels import respelt
-from parity.studies.scripts.matching import Match, Matching, Request, match
+from parity.studies.scripts.matching import Match, Matching, match
 from parity.studies.scripts.outcome import Outcome
+from parity.studies.scripts.python.values import Unordered
+from parity.studies.scripts.request import Request
 from parity.studies.scripts.side import ScriptError, Side
 from parity.studies.scripts.tables import WRITTEN_RTOL, read_tables
 
 __tracebackhide__ = True
 
+_HINTED_RULE = re.compile(r'up_to="\w+"|key=\[[^]]*\]|rename=\{[^}]*\}|atol=[\d.e+-]*\d')
+_GLM_RTOL = 1e-4  # glm stops once 8 digits of the deviance hold, which settles half as many of a coefficient
 _MOST_TRIED = 100  # pairs of leftovers, in search of one value under two names
 
 
@@ -34,18 +40,25 @@ def judge(title: str, r: Side, results: Mapping[str, Result], python: Side, requ
         found.aside | dropped,
         [*r.notes, *python.notes, *_suggestions(found)],
     )
-    if outcome.ok and (lack := _lack(r, found, request)):
+    outcome.notes += _advice(outcome)
+    if outcome.ok and (lack := _lack(r, found, outcome, request)):
         advice = "Give both scripts' results one name, or pair them with --map R_NAME=PYTHON_NAME."
         raise ScriptError("\n".join([lack, *outcome.left_out(), *outcome.notes, advice]))
     return outcome
 
 
 def _check(pair: Match, results: Mapping[str, Result], request: Request) -> Comparison:
-    rules = {"rename": "patsy", **request.tolerances}
+    rules = dict(request.tolerances)
+    if pair.r.kind == "an object of class glm":
+        rules.setdefault("rtol", max(_GLM_RTOL, settings.load().rtol))
     for name in sorted(pair.names):
         rules |= request.rules.get(name, {})
+    renames = rules.get("rename") or []
+    rules["rename"] = ["patsy", *(renames if isinstance(renames, list | tuple) else [renames])]
     try:
         reference, value = pair.r.load(), pair.python.load()
+        if isinstance(value, Unordered):
+            value, rules = list(value), {"up_to": "order", **rules}
         if not pair.r.is_file:
             return results[pair.r.name].check(respelt(reference, value), name=pair.title, **rules)
         reference, value = read_tables((pair.r.name, pair.python.name), (reference, value))
@@ -58,17 +71,39 @@ def _check(pair: Match, results: Mapping[str, Result], request: Request) -> Comp
         raise
 
 
-def _lack(r: Side, found: Matching, request: Request) -> str:
+def _lack(r: Side, found: Matching, outcome: Outcome, request: Request) -> str:
     """Why the agreement of all that was compared shows nothing."""
     if not found.matches:
         return "The scripts have no variable or table in common to compare."
-    if request.only or any(pair.r.is_result for pair in found.matches):
+    filled = [pair for pair in found.matches if outcome.comparisons[pair.r.name].compared]
+    if not filled:
+        return f"All that the scripts have in common is empty ({listed(outcome.comparisons, most=12)})."
+    if request.only or any(pair.r.is_result for pair in filled):
         return ""
     results = [item for item in r.items.values() if item.is_result and not (item.is_file and item.kind)]
     if not results and not r.prints_results:
         return ""
-    names = listed([pair.r.name for pair in found.matches], most=12)
+    names = listed([pair.r.name for pair in filled], most=12)
     return f"The scripts have only inputs in common ({names}), and nothing that R works out from them."
+
+
+def _advice(outcome: Outcome) -> list[str]:
+    """For the first difference, what its hints cannot know: that the two sides are scripts."""
+    if outcome.ok:
+        return []
+    name = outcome.differing[0]
+    first, advice = outcome.comparisons[name], []
+    if any(found.reference == '""' and found.value in ("NA", "NaN") for found in first.differences):
+        advice.append(
+            'read.csv keeps a blank cell of text as "", where pandas has it missing. '
+            'With na.strings = c("NA", ""), R reads it as pandas does.'
+        )
+    if rule := _HINTED_RULE.search(" ".join(first.hints)):
+        typed = shlex.quote(f"{name}: {rule[0]}")
+        advice.append(
+            f"To declare that rule: --rule {typed}, or in a test, rules={{{name!r}: dict({rule[0]})}}."
+        )
+    return advice
 
 
 def _suggestions(found: Matching) -> list[str]:

@@ -1,7 +1,8 @@
 """Names as the two languages spell them."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -11,17 +12,30 @@ _SAME = {"Unnamed: 0": "X", "const": "(Intercept)"}
 
 
 def r_spelling(name: str) -> str:
-    """One form for `n.high`, `n_high` and `n high`, for `lambda` and `lambda_`, and for `2020` and `X2020`."""
+    """One form for `n.high`, `n_high` and `n high`; for `lambda` and `lambda_`; for `2020` and `X2020`."""
     return re.sub(r"^X(?=\d)", "", re.sub(r"[\W_]", ".", _SAME.get(name, name).removesuffix("_")))
 
 
-def partners(ours: Iterable[Any], theirs: Iterable[Any]) -> dict[str, str]:
+def variable_spelling(name: str) -> str:
+    """As `r_spelling`, and `nHigh` is `n_high` too."""
+    return r_spelling(re.sub(r"(?<=[a-z\d])[A-Z]+", lambda hump: f".{hump[0].lower()}", name))
+
+
+def file_spelling(path: str) -> str:
+    """One form for `r/fit.csv`, `fit_R.csv` and `python_fit.csv`."""
+    words = re.split(r"[-_. ]", os.path.basename(path))
+    return ".".join(word for word in words if word.lower() not in ("r", "py", "python"))
+
+
+def partners(
+    ours: Iterable[Any], theirs: Iterable[Any], spelling: Callable[[str], str] = r_spelling
+) -> dict[str, str]:
     """R's name for each of Python's that is spelt otherwise, where only one of each could be meant."""
     r_names, python_names = ({name for name in names if isinstance(name, str)} for names in (ours, theirs))
     spellings: dict[str, tuple[list[str], list[str]]] = {}
     for side, names in enumerate((r_names - python_names, python_names - r_names)):
         for name in names:
-            spellings.setdefault(r_spelling(name), ([], []))[side].append(name)
+            spellings.setdefault(spelling(name), ([], []))[side].append(name)
     return {python[0]: r[0] for r, python in spellings.values() if len(r) == len(python) == 1}
 
 

@@ -1,74 +1,19 @@
 """Which of R's variables and files go with which of Python's."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from parity.compare.rules import Rules, nearest
+from parity.compare.rules import nearest
 from parity.compare.spelling import listed
-from parity.errors import RuleError
-from parity.studies.scripts.labels import partners
+from parity.errors import ConversionError, RuleError
+from parity.studies.scripts.labels import file_spelling, partners, r_spelling, variable_spelling
+from parity.studies.scripts.request import Request
 from parity.studies.scripts.side import Item, Side
 from parity.studies.scripts.tables import is_prose
 
 __tracebackhide__ = True
-
-
-@dataclass
-class Request:
-    """What the user asked for. Either side's spelling of a name will do, except in `map`."""
-
-    map: dict[str, str]
-    only: list[str]
-    ignore: list[str]
-    tolerances: dict[str, Any]
-    rules: dict[str, Mapping[str, Any]]  # by variable
-
-    @classmethod
-    def parse(cls, map: Any, only: Any, ignore: Any, rtol: Any, atol: Any, rules: Any) -> "Request":
-        """Raises RuleError before either script has run."""
-        entries = (
-            list(map.items())
-            if isinstance(map, Mapping)
-            else [text.split("=") for text in _names("map", map)]
-        )
-        for entry in entries:
-            if len(entry) != 2 or not all(isinstance(name, str) and name.strip() for name in entry):
-                raise RuleError(
-                    f"map takes R_NAME=PYTHON_NAME, not {'='.join(str(name) for name in entry)!r}."
-                )
-        mapped = {ours.strip(): theirs.strip() for ours, theirs in entries}
-        if len(mapped) < len(entries):
-            raise RuleError("map gives one of R's names twice.")
-        if only is not None and not _names("only", only):
-            raise RuleError("only names nothing, so nothing would be compared.")
-        if rules is not None and not (
-            isinstance(rules, Mapping) and all(isinstance(each, Mapping) for each in rules.values())
-        ):
-            raise RuleError('rules takes a dict by variable, such as {"loadings": {"up_to": "sign"}}.')
-        tolerances = {name: value for name, value in (("rtol", rtol), ("atol", atol)) if value is not None}
-        for given in (tolerances, *(rules or {}).values()):
-            Rules.parse(given)
-        by_variable = {name: dict(given) for name, given in (rules or {}).items()}
-        for rule in [rule for rule, value in tolerances.items() if isinstance(value, Mapping)]:
-            for name, value in tolerances.pop(rule).items():
-                by_variable.setdefault(name, {}).setdefault(rule, value)
-        return cls(mapped, _names("only", only), _names("ignore", ignore), tolerances, dict(by_variable))
-
-
-def _names(option: str, given: Any) -> list[str]:
-    texts = (
-        []
-        if given is None
-        else list(given)
-        if isinstance(given, Iterable) and not isinstance(given, str)
-        else [given]
-    )
-    if not all(isinstance(text, str) for text in texts):
-        raise RuleError(f"{option} takes names, not {given!r}.")
-    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
 
 
 @dataclass
@@ -82,7 +27,8 @@ class Match:
 
     @property
     def title(self) -> str:
-        return self.r.name if len(self.names) == 1 else f"{self.r.name} (Python's {self.python.name})"
+        name = f"{self.r.name}${self.r.part}" if self.r.part and self.python.part else self.r.name
+        return name if len(self.names) == 1 else f"{name} (Python's {self.python.name})"
 
 
 @dataclass
@@ -104,6 +50,9 @@ def match(r: Side, python: Side, request: Request) -> Matching:
             _require(option, name, r, python)
 
     paired, found = _paired(r, python, request.map), Matching()
+    files = {
+        os.path.basename(name) for side in (r, python) for name, item in side.items.items() if item.is_file
+    }
     for name in (name for name in r.items if name in paired):
         pair = Match(r.items[name], python.items[paired[name]])
         asked = name in request.map or bool(pair.names & {*request.only, *request.rules})
@@ -111,7 +60,7 @@ def match(r: Side, python: Side, request: Request) -> Matching:
             found.aside[name] = "ignored"
         elif request.only and not pair.names & set(request.only):
             found.aside[name] = "not asked for"
-        elif not (reason := _reason_to_leave(pair, asked)):
+        elif not (reason := _reason_to_leave(pair, asked, files)):
             found.matches.append(pair)
         elif asked:
             raise RuleError(f"{pair.title} cannot be compared: it is {reason}.")
@@ -138,34 +87,55 @@ def _require(option: str, name: str, *sides: Side) -> None:
 def _paired(r: Side, python: Side, mapped: dict[str, str]) -> dict[str, str]:
     """Python's name for each of R's that has a partner."""
     paired = dict(mapped)
-    for is_file in (False, True):
-        ours, theirs = (
-            {name for name, item in side.items.items() if item.is_file == is_file and name not in taken}
-            for side, taken in ((r, mapped), (python, mapped.values()))
-        )
-        paired |= {name: name for name in ours & theirs}
-        others = _same_file_names(ours - theirs, theirs - ours) if is_file else partners(ours, theirs)
-        paired |= {name: python_name for python_name, name in others.items()}
+    spellings: dict[bool, tuple[Callable[[str], str], ...]] = {
+        False: (r_spelling, variable_spelling),
+        True: (os.path.basename, file_spelling),
+    }
+    for is_file, looser in spellings.items():
+        for spelling in looser:
+            ours, theirs = (
+                {name for name, item in side.items.items() if item.is_file == is_file} - set(taken)
+                for side, taken in ((r, paired), (python, paired.values()))
+            )
+            paired |= {name: name for name in ours & theirs}
+            paired |= {name: python_name for python_name, name in partners(ours, theirs, spelling).items()}
     return paired
 
 
-def _same_file_names(ours: set[str], theirs: set[str]) -> dict[str, str]:
-    """Files in different folders, such as r/fit.csv and python/fit.csv."""
-    counts = Counter(map(os.path.basename, [*ours, *theirs]))
-    by_name = {os.path.basename(path): path for path in ours}
-    names = {path: os.path.basename(path) for path in theirs}
-    return {path: by_name[name] for path, name in names.items() if name in by_name and counts[name] == 2}
-
-
-def _reason_to_leave(pair: Match, asked: bool) -> str:
-    reasons = {"R": pair.r.kind, "Python": pair.python.kind}
+def _reason_to_leave(pair: Match, asked: bool, files: set[str]) -> str:
+    """Why what both sides have is not compared, if it is not. `files` are those that either wrote."""
+    items = {"R": pair.r, "Python": pair.python}
+    same_part = pair.r.part and pair.r.part == pair.python.part
+    reasons = {language: "" if same_part else item.kind for language, item in items.items()}
+    if reasons == {"R": "NULL", "Python": ""} and (asked or not _is_nothing(pair.python)):
+        reasons["R"] = ""
     if not asked:
-        reasons = {"R": pair.r.kind or pair.r.doubt, "Python": pair.python.kind or pair.python.doubt}
+        reasons = {language: reasons[language] or item.doubt for language, item in items.items()}
         if pair.r.is_file and not pair.r.kind and is_prose(pair.r.name, pair.r.load()):
             return "not a table"
+        if files and not any(reasons.values()) and all(_names_a_file(item, files) for item in items.values()):
+            return "a path"
     if reasons["R"] == reasons["Python"]:
         return reasons["R"]
     return " and ".join(f"{reason} in {language}" for language, reason in reasons.items() if reason)
+
+
+def _peeked(item: Item) -> Any:
+    """A value that cannot be had is left for its check to report."""
+    try:
+        return item.load()
+    except ConversionError as error:
+        return error
+
+
+def _is_nothing(item: Item) -> bool:
+    value = _peeked(item)
+    return value is None or (isinstance(value, list | dict) and not value)
+
+
+def _names_a_file(item: Item, files: set[str]) -> bool:
+    value = _peeked(item)
+    return isinstance(value, str) and os.path.basename(value) in files
 
 
 def _left(side: Side, paired: Iterable[str]) -> list[Item]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from parity.compare.comparison import Comparison
-from parity.compare.spelling import listed
 from parity.report.record import VERDICT_WORDS, Section, Table
+from parity.report.text import first_few
 
 _LISTED = 40
 
@@ -38,17 +38,18 @@ class Outcome:
     def left_out(self) -> list[str]:
         aside = [f"{name} ({reason})" for name, reason in self.not_compared.items()]
         lists = {"Only in R": self.only_r, "Only in Python": self.only_python, "Not compared": aside}
-        return [f"{heading}: {listed(names, most=_LISTED)}." for heading, names in lists.items() if names]
+        shown = {heading: first_few(names, _LISTED) for heading, names in lists.items() if names}
+        return [f"{heading}: {', '.join(names).removesuffix('.')}." for heading, names in shown.items()]
 
     def section(self) -> Section:
         rows = [
             [
-                name,
+                found.title,
                 VERDICT_WORDS[found.verdict],
                 f"{found.compared:,}",
                 "" if found.digits is None else f"{found.digits:.1f}",
             ]
-            for name, found in self.comparisons.items()
+            for found in self.comparisons.values()
         ]
         table = Table("In R's order of assignment", ["", "Verdict", "Values", "Digits"], rows)
         title = f"First to differ: {self.differing[0]}" if self.differing else self.title

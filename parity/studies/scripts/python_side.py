@@ -72,6 +72,7 @@ class PythonRun:
                 name,
                 functools.partial(_load, self._results / str(number)),
                 kind=kind,
+                part=found["parts"].get(name, ""),
                 doubt=COUNTER if name in found["counters"] else "",
             )
             for number, (name, kind) in enumerate(found["kinds"].items())

@@ -9,8 +9,9 @@ from typing import Any
 from parity.errors import ConversionError, RCrash, RError, RTimeout
 from parity.session.console import R
 from parity.session.result import Result
-from parity.studies.scripts.copies import PADDING, UNTOUCHED, Copy
+from parity.studies.scripts.copies import PADDING, Copy
 from parity.studies.scripts.inputs import LEVELS_ABOVE
+from parity.studies.scripts.python import UNTOUCHED
 from parity.studies.scripts.side import COUNTER, TABLE_SUFFIXES, Item, Side, redirections, written_file
 from parity.values import r_code
 from parity.values.types import RList
@@ -20,10 +21,11 @@ __tracebackhide__ = True
 _DOUBTS = {"counter": COUNTER, "clock": "read from the clock"}
 
 
-def run_r(r: R, copy: Copy, scratch: Path) -> tuple[Side, dict[str, Result]]:
-    """What the script leaves, and the result that holds each of its values."""
+def run_r(r: R, copy: Copy, scratch: Path) -> tuple[Side, dict[str, Result], Result]:
+    """What the script leaves, the result that holds each of its values, and that of the run itself."""
     script = copy.script.name
-    found = _run(r, copy, scratch)
+    run = _run(r, copy, scratch)
+    found = run.value
     if "error" in found:
         text = f"{script} failed{found['line']}: {found['error']}"
         if found["package"]:
@@ -35,13 +37,16 @@ def run_r(r: R, copy: Copy, scratch: Path) -> tuple[Side, dict[str, Result]]:
     named = (copy.place(file) for file in copy.inputs.named() if file.suffix != ".py")
     r.depends_on(*(file for file in named if file not in written and file.exists()))
 
-    kinds, roles = (dict(zip(found["names"], found[facts], strict=True)) for facts in ("kinds", "roles"))
-    results = _values(r, [name for name, kind in kinds.items() if not kind])
+    kinds, roles, parts = (
+        dict(zip(found["names"], found[facts], strict=True)) for facts in ("kinds", "roles", "parts")
+    )
+    results = _values(r, {name: part for name, part in parts.items() if part or kinds[name] in ("", "NULL")})
     items = {
         name: Item(
             name,
             functools.partial(_value, results, name),
             kind=kinds[name],
+            part=parts[name],
             doubt=_DOUBTS.get(roles[name], ""),
             is_result=roles[name] == "result" and kinds[name] not in ("a function", "a path", "NULL"),
         )
@@ -51,10 +56,10 @@ def run_r(r: R, copy: Copy, scratch: Path) -> tuple[Side, dict[str, Result]]:
         label = f"./{name}" if name in items else name
         items[label] = written_file(label, functools.partial(dict(found["tables"]).__getitem__, name))
     notes = copy.inputs.notes() + redirections(script, found["redirected"])
-    return Side("R", items, notes, list(found["dropped"]), bool(found["prints"])), results
+    return Side("R", items, notes, list(found["dropped"]), bool(found["prints"])), results, run
 
 
-def _run(r: R, copy: Copy, scratch: Path) -> Any:
+def _run(r: R, copy: Copy, scratch: Path) -> Result:
     # As a file it is a digest in a recording, where its code would fill pages.
     code = "\n".join(file.read_text("utf-8") for file in sorted(Path(__file__).with_name("r").glob("*.R")))
     driver = scratch / "driver" / "parity.R"
@@ -68,18 +73,14 @@ def _run(r: R, copy: Copy, scratch: Path) -> Any:
         ascii(os.path.relpath(file, copy.inputs.start)) for file in listed if file.suffix != ".py"
     )
     try:
-        return (
-            r.source(driver)
-            .then(
-                ".(script, folders, padding, untouched, suffixes)",
-                folders=folders,
-                script=copy.script,
-                padding=PADDING,
-                untouched=UNTOUCHED,
-                suffixes=TABLE_SUFFIXES,
-                listing=listing,
-            )
-            .value
+        return r.source(driver).then(
+            ".(script, folders, padding, untouched, suffixes)",
+            folders=folders,
+            script=copy.script,
+            padding=PADDING,
+            untouched=UNTOUCHED,
+            suffixes=TABLE_SUFFIXES,
+            listing=listing,
         )
     except (RCrash, RTimeout) as error:
         advice = " --timeout gives it longer." if isinstance(error, RTimeout) else ""
@@ -88,9 +89,9 @@ def _run(r: R, copy: Copy, scratch: Path) -> Any:
         ) from None
 
 
-def _values(r: R, names: list[str]) -> dict[str, Result]:
+def _values(r: R, parts: dict[str, str]) -> dict[str, Result]:
     """Each is fetched whatever Python defines, so that no change to the port stales the recording."""
-    spelt = {name: r_code.name(name) for name in names}
+    spelt = {name: r_code.name(name) + (part and f"${part}") for name, part in parts.items()}
     r("; ".join([*spelt.values(), ".named <- TRUE"]))  # hints use the sizes of the variables named so far
     results = {name: r(code) for name, code in spelt.items()}
     for result in results.values():

@@ -22,6 +22,7 @@ class Item:
     load: Callable[[], Any]  # the value, or the file's bytes
     is_file: bool = False
     kind: str = ""  # why it is no value, such as "a function"
+    part: str = ""  # the field that `load` gives of a model or a test, by R's name for it
     doubt: str = ""  # why it is compared only on request, such as COUNTER
     is_result: bool = True  # as against an input or a setting
 
@@ -36,7 +37,8 @@ class Side:
 
 
 def written_file(name: str, load: Callable[[], bytes]) -> Item:
-    return Item(name, load, is_file=True, kind="" if name.lower().endswith(TABLE_SUFFIXES) else "not a table")
+    is_table = name.lower().removesuffix(".gz").endswith(TABLE_SUFFIXES)
+    return Item(name, load, is_file=True, kind="" if is_table else "not a table")
 
 
 def redirections(script: str, folders: list[str]) -> list[str]:

@@ -16,11 +16,11 @@ from parity.session.console import MissingFile, PathLike, R
 from parity.studies.scripts.copies import Copy
 from parity.studies.scripts.inputs import Inputs
 from parity.studies.scripts.judging import judge
-from parity.studies.scripts.matching import Request
 from parity.studies.scripts.mentions import working_folder
 from parity.studies.scripts.outcome import Outcome
 from parity.studies.scripts.python_side import PythonRun
 from parity.studies.scripts.r_side import run_r
+from parity.studies.scripts.request import Request
 from parity.studies.scripts.side import ScriptError
 
 __tracebackhide__ = True
@@ -37,7 +37,7 @@ def scripts(
     ignore: Iterable[str] | None = None,
     rtol: float | Mapping[str, float] | None = None,
     atol: float | Mapping[str, float] | None = None,
-    rules: Mapping[str, Mapping[str, Any]] | None = None,
+    rules: Mapping[str, Mapping[str, Any]] | Iterable[str] | None = None,
     inputs: PathLike | Iterable[PathLike] = (),
     timeout: float | None = None,
     mode: str | None = None,
@@ -78,18 +78,20 @@ def _run(r: R, files: tuple[Path, Path], extra: list[Path], request: Request, ti
             for script, other in (files, files[::-1])
         ]
         with contextlib.closing(PythonRun(Copy(needs[1], scratch / "python"), scratch, timeout)) as running:
-            ours, results = run_r(r, Copy(needs[0], scratch / "r"), scratch)
+            ours, results, run = run_r(r, Copy(needs[0], scratch / "r"), scratch)
             theirs = running.finish([name for name, item in ours.items.items() if item.is_file])
         with ledger.collect("") as made:
             outcome = judge(f"{files[0].name} against {files[1].name}", ours, results, theirs, request)
-    made.checks[0].not_compared += [
+    made.checks[0].not_compared = [
+        *made.checks[0].not_compared,
         *(f"{name} (only in R)" for name in outcome.only_r),
         *(f"{name} (only in Python)" for name in outcome.only_python),
         *(f"{name} ({reason})" for name, reason in outcome.not_compared.items()),
     ]
-    for record in sorted(
-        made.checks, key=lambda record: record.failed
-    ):  # a failed test ends at a failed check
+    facts = run.checking().facts
+    # A failed test ends at a failed check.
+    for record in sorted(made.checks, key=lambda record: record.failed):
+        record.source, record.r_version = facts["source"], facts["r_version"]  # a table's too
         ledger.current().add(record)
     return outcome
 
@@ -117,4 +119,6 @@ def _script(file: PathLike, language: str, wrong_suffix: str) -> Path:
         )
     if path.suffix.lower() in _OTHER_KINDS:
         raise ScriptError(f"{path.name} is a notebook: export it as a script, with knitr::purl or nbconvert.")
+    if b"\0" in path.read_bytes():  # R would drop the rest of each such line in silence
+        raise ScriptError(f"{path.name} holds NUL bytes, as UTF-16 does: save it as UTF-8.")
     return path

@@ -1,9 +1,12 @@
 """Two written tables as frames, without the differences that come from `write.csv` and `to_csv` alone."""
 
+import contextlib
 import csv
+import gzip
 import io
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +17,8 @@ from parity.studies.scripts.side import ScriptError
 WRITTEN_RTOL = 1e-14  # R writes 15 significant digits
 
 _NUMBER = r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|[Ii]nf)"
+_TIME = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|\+00:00)?)?"  # R runs in UTC
+_PRINTED = re.compile(rb"^ *\[1,?\] ", re.MULTILINE)  # by R's print
 _MISSING = ["", "NA", "NaN", "nan", "<NA>"]
 _LOGICALS = {"TRUE": True, "True": True, "true": True, "FALSE": False, "False": False, "false": False}
 
@@ -23,6 +28,7 @@ class _Sheet:
     cells: pd.DataFrame  # text, with the columns numbered
     header: list[str] | None = None
     is_ragged: bool = False
+    separator: str = ","
 
     def take_header(self) -> None:
         self.header, self.cells = self.cells.iloc[0].tolist(), self.cells.iloc[1:].reset_index(drop=True)
@@ -34,8 +40,10 @@ class _Sheet:
 
 def is_prose(name: str, content: bytes) -> bool:
     """Whether a file with a suffix that does not tell, such as .txt, is a log and not a table."""
-    if name.lower().endswith((".csv", ".tsv")):
+    if name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
         return False
+    if _PRINTED.search(content):
+        return True
     sheet = _split(name, content)
     has_numbers = any(
         _is_numeric(column[1:] if len(column) > 1 else column) for _, column in sheet.cells.items()
@@ -51,8 +59,8 @@ def read_tables(names: tuple[str, str], contents: tuple[bytes, bytes]) -> tuple[
         if first is not None and (not first[0] or not first.str.fullmatch(_NUMBER).any()):
             sheet.take_header()
     if ours.header and not theirs.header and len(theirs.cells) == len(ours.cells) + 1:
-        first = theirs.cells.iloc[0].tolist()  # numbers may be names too, and pandas' default ones are
-        if _is_automatic(first) or set(first) <= set(ours.header):
+        top = theirs.cells.iloc[0].tolist()  # numbers may be names too, and pandas' default ones are
+        if _is_automatic(top) or set(top) <= set(ours.header):
             theirs.take_header()
     _name_row_names(ours, theirs)
     _name_row_names(theirs, ours)
@@ -61,7 +69,11 @@ def read_tables(names: tuple[str, str], contents: tuple[bytes, bytes]) -> tuple[
 
 
 def _split(name: str, content: bytes) -> _Sheet:
-    text = content.decode("utf-8-sig", errors="backslashreplace")
+    if name.lower().endswith(".gz"):  # R's write.csv goes by the connection, and not by the name
+        name, content = name[:-3], gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+    text = content.decode("utf-8-sig", errors="backslashreplace").removeprefix(
+        "# "
+    )  # as numpy marks a header
     first_line = re.sub(r'"[^"]*"', "", text.partition("\n")[0])
     usual = {".csv": ",", ".tsv": "\t"}.get(name[-4:].lower(), " ")
     separator = next(
@@ -78,7 +90,7 @@ def _split(name: str, content: bytes) -> _Sheet:
         raise ScriptError(f"it cannot be read as a table ({error})") from None
     if len(rows) > 1 and len(rows[0]) == len(rows[1]) - 1:  # write.table has no heading for row names
         rows[0].insert(0, "")
-    return _Sheet(pd.DataFrame(rows, dtype="str").fillna(""), is_ragged=len(set(map(len, rows))) > 1)
+    return _Sheet(pd.DataFrame(rows, dtype="str").fillna(""), None, len(set(map(len, rows))) > 1, separator)
 
 
 def _name_row_names(sheet: _Sheet, other: _Sheet) -> None:
@@ -106,7 +118,8 @@ def _are_row_numbers(ours: "pd.Series[str] | None", theirs: "pd.Series[str] | No
 
 
 def _frame(sheet: _Sheet, numbered: bool) -> pd.DataFrame:
-    frame, header = pd.DataFrame({at: _typed(column) for at, column in sheet.cells.items()}), sheet.header
+    frame = pd.DataFrame({at: _typed(column, sheet.separator) for at, column in sheet.cells.items()})
+    header = sheet.header
     if header and sheet.row_names is not None:
         frame, header = frame.iloc[:, 1:], header[1:]
         if not numbered:
@@ -130,12 +143,15 @@ def _is_numeric(cells: "pd.Series[str]") -> bool:
     )  # 007 is a code
 
 
-def _typed(cells: "pd.Series[str]") -> "pd.Series[float] | pd.Series[str]":
+def _typed(cells: "pd.Series[str]", separator: str) -> "pd.Series[Any]":
     present = cells.mask(cells.isin(_MISSING))
-    if _is_numeric(cells):
+    if _is_numeric(cells) and not (separator == "," and cells.str.contains(",").any()):
         numbers = present.str.strip().str.replace(",", ".")
         whole = numbers.dropna().str.fullmatch(r"-?\d{1,18}").all() and numbers.notna().any()
         return numbers.astype("Int64") if whole else numbers.astype(object).astype(float)
     if present.dropna().isin(list(_LOGICALS)).all():
         return present.map(_LOGICALS).astype("boolean")
+    if present.dropna().str.fullmatch(_TIME).all():
+        with contextlib.suppress(ValueError):  # text may look like a date, and be none
+            return pd.to_datetime(present, format="ISO8601", utc=True)
     return present

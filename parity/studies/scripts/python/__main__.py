@@ -12,11 +12,14 @@ from typing import Any
 
 from parity.studies.scripts.python import syntax
 from parity.studies.scripts.python.confine import confine, keep_plots_off_screen
-from parity.studies.scripts.python.values import NotAValue, Simplifier
+from parity.studies.scripts.python.shadow import Shadow
+from parity.studies.scripts.python.values import NotAValue, Simplifier, part_of
 
 
 def run(script: Path, base: str, root: str, results: Path) -> None:
     redirected = confine(os.getcwd(), base, root)
+    shadow = Shadow(root, os.path.dirname(base))
+    shadow.install()
     module = types.ModuleType("__main__")
     of_main: dict[str, Any] = {}
     vars(module).update({"__file__": str(script), syntax.KEEP: of_main.update})
@@ -24,9 +27,11 @@ def run(script: Path, base: str, root: str, results: Path) -> None:
     sys.path.insert(0, str(script.resolve().parent))
     try:
         tree = ast.parse(script.read_bytes(), script)
-        counters = syntax.loop_counters(tree)
+        counters, starred = syntax.loop_counters(tree), syntax.starred(tree)
         if "matplotlib" in syntax.imported(tree):
             keep_plots_off_screen()
+        if b"to_parquet" in script.read_bytes():
+            shadow.cover_parquet()
         exec(compile(syntax.keeping_main(tree), script, "exec"), vars(module))
     except SystemExit as ending:
         if ending.code not in (None, 0):
@@ -35,22 +40,31 @@ def run(script: Path, base: str, root: str, results: Path) -> None:
         _report(error, script, results)
         sys.exit(1)
 
-    simplifier, kinds = Simplifier(base), {}
-    for name, value in (vars(module) | of_main).items():
-        if name.startswith("_"):
-            continue
-        file, kinds[name] = results / str(len(kinds)), ""
+    libraries = [vars(each) for each in map(sys.modules.get, starred) if each and base not in repr(each)]
+    variables = {
+        name: value
+        for name, value in (vars(module) | of_main).items()
+        if not name.startswith("_") and not any(name in each and each[name] is value for each in libraries)
+    }
+    index = {**_saved(variables, base, results), "counters": counters, "redirected": redirected}
+    (results / "index").write_bytes(pickle.dumps(index))
+
+
+def _saved(variables: dict[str, Any], base: str, results: Path) -> dict[str, Any]:
+    """Saves each value in a file named by its position, and says what the others are."""
+    simplifier, kinds, parts = Simplifier(base), dict.fromkeys(variables, ""), {}
+    for number, (name, value) in enumerate(variables.items()):
+        plain = None
         try:
             plain = simplifier.plain(value, name)
         except NotAValue as reason:
             kinds[name] = str(reason)
+            parts[name], plain = part_of(value) or ("", None)
         except RecursionError:
             kinds[name] = "a value that holds itself"
-        else:
-            with contextlib.suppress(Exception):  # the missing file is an error if the value is needed
-                file.write_bytes(pickle.dumps(plain, pickle.HIGHEST_PROTOCOL))
-    index = {"kinds": kinds, "counters": counters, "redirected": redirected, "dropped": simplifier.dropped}
-    (results / "index").write_bytes(pickle.dumps(index))
+        with contextlib.suppress(Exception):  # the missing file is an error if the value is needed
+            (results / str(number)).write_bytes(pickle.dumps(plain, pickle.HIGHEST_PROTOCOL))
+    return {"kinds": kinds, "parts": parts, "dropped": simplifier.dropped}
 
 
 def _report(error: BaseException, script: Path, results: Path) -> None:

@@ -25,11 +25,11 @@ def confine(start: str, base: str, root: str) -> list[str]:
             wanted = os.getcwd()
             if f"{wanted}/".startswith(allowed):
                 return
-            if os.path.isdir(root + wanted):
-                move(root + wanted)
-                return
-        redirected.append(wanted)
-        move(_likeliest_folder(wanted, start))
+        if os.path.isdir(root + wanted):
+            move(root + wanted)
+        else:
+            redirected.append(wanted)
+            move(_likeliest_folder(wanted, start))
 
     vars(os).update(chdir=chdir, fchdir=chdir)
     return redirected

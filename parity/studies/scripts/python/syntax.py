@@ -32,6 +32,12 @@ def imported(tree: ast.Module) -> set[str]:
     return {name.partition(".")[0] for name in names}
 
 
+def starred(tree: ast.Module) -> list[str]:
+    """The modules of each `from module import *`."""
+    imports = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
+    return [node.module for node in imports if node.module and node.names[0].name == "*"]
+
+
 def _main_functions(tree: ast.Module) -> list[ast.FunctionDef]:
     """`main`, and any function whose call is all that stands under `if __name__ == "__main__"`."""
     names = {"main"}

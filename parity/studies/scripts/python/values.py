@@ -9,16 +9,29 @@ import fractions
 import os
 import sys
 import types
+from collections.abc import KeysView, ValuesView
 from typing import Any
 
 _SCALARS = (bool, int, float, complex, bytes, datetime.date, datetime.timedelta)
 _SCALARS_AS_THEY_ARE = {*_SCALARS, datetime.datetime, type(None)}
-_SEQUENCES = (list, tuple, range, array.array, collections.deque, type({}.keys()), type({}.values()))
+_SEQUENCES = (list, tuple, range, array.array, collections.deque, KeysView, ValuesView)
 _STANDARD = ("builtins", "collections", "array", "types")
 
 
 class NotAValue(Exception):
     """The message says what it is instead."""
+
+
+class Unordered(list[Any]):
+    """What a set held."""
+
+
+def part_of(value: Any) -> tuple[str, Any] | None:
+    """The field by which a regression or a test is compared: R's name for it, and its value."""
+    home = type(value).__module__
+    if home.startswith("statsmodels.") and hasattr(value, "params"):
+        return "coefficients", value.params
+    return ("p.value", value.pvalue) if home.startswith("scipy.") and hasattr(value, "pvalue") else None
 
 
 class Simplifier:
@@ -40,6 +53,8 @@ class Simplifier:
         if callable(value):
             raise NotAValue("a function")
         if self._is_container(value):
+            if isinstance(value, set | frozenset):
+                return Unordered(self.plain(item, place) for item in sorted(value, key=repr))
             if (fields := _fields(value)) is not None:
                 return self._record(fields, place)
             if isinstance(value, _SEQUENCES):

@@ -1,27 +1,27 @@
 # Stand-ins for the functions that would leave the copy, end R, or need a screen.
 
-replace_in_base <- function(name, f) {
-  unlockBinding(name, baseenv())
-  assign(name, f, baseenv())
-  lockBinding(name, baseenv())
+replace_in <- function(env, name, f) {
+  unlockBinding(name, env)
+  assign(name, f, env)
+  lockBinding(name, env)
 }
 
 confine <- function(start, base, root) {
   move <- setwd
   inside <- function(folder) any(startsWith(paste0(folder, "/"), paste0(c(base, normalizePath(tempdir())), "/")))
-  replace_in_base("setwd", function(dir) {
+  replace_in(baseenv(), "setwd", function(dir) {
     # These ask an editor, or the user, where the script is.
     asks <- any(c("rstudioapi", "getActiveDocumentContext", "getSourceEditorContext", "ofile", "choose.dir") %in% all.names(substitute(dir)))
     if (asks) dir <- dirname(flow$script)
     if (!is.character(dir) || length(dir) != 1L || !(dir.exists(dir) || grepl("^([/~\\\\]|[A-Za-z]:)", dir))) return(move(dir))
-    real <- if (dir.exists(dir)) normalizePath(dir)
+    real <- if (dir.exists(dir)) normalizePath(dir, mustWork = FALSE)
     if (!is.null(real) && inside(real)) return(move(real))
     if (!is.null(real) && dir.exists(paste0(root, real))) return(move(paste0(root, real)))
     flow$redirected <- c(flow$redirected, dir)
     move(likeliest_folder(dir, start))
   })
   for (name in c("quit", "q")) {
-    replace_in_base(name, function(save = "default", status = 0, runLast = TRUE) invokeRestart("parity_quit", status))
+    replace_in(baseenv(), name, function(save = "default", status = 0, runLast = TRUE) invokeRestart("parity_quit", status))
   }
 }
 

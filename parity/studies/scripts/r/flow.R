@@ -13,6 +13,7 @@ plumbing <- paste0("^(read[._A-Z].*|as[._].*|", paste(collapse = "|", c(
   "setNames|scan|fread|load|data|get|file|file[.]path|paste0?|head|tail|str|print|cat|message|writeLines|sprintf|format"
 )), ")$")
 arithmetic <- c("+", "-", "*", "/", "^")
+showing <- c("print", "cat", "message", "writeLines", "saveRDS")
 clocks <- c("Sys.time", "Sys.Date", "date", "proc.time", "system.time")
 
 head_of <- function(code) if (is.call(code) && is.name(code[[1L]])) as.character(code[[1L]]) else ""
@@ -40,7 +41,9 @@ role_of <- function(code) {
   if (any(roles == "result") || !all(grepl(plumbing, calls[nzchar(calls)]))) "result" else "input"
 }
 
-only_times <- function(calls) all(calls %in% c(clocks, arithmetic, "difftime", "round", "as.numeric", "format", "(", "[", "[["))
+only_times <- function(calls) {
+  all(calls %in% c(clocks, arithmetic, "difftime", "round", "as.numeric", "format", "paste", "paste0", "sprintf", "(", "[", "[["))
+}
 
 note <- function(name, role, reads) {
   flow$roles[name] <- role
@@ -56,9 +59,10 @@ walk <- function(code, loop = NULL, indices = NULL) {
   if (head %in% c("for", "while", "repeat") && is.null(loop)) loop <- code
   if (head == "for") note(as.character(code[[2L]]), "counter", NULL)
   if (head == "while" && head_of(code[[2L]]) %in% c("<", "<=", ">", ">=", "!=")) indices <- c(indices, all.vars(code[[2L]]))
-  if (head %in% c("print", "cat", "message", "writeLines") && role_of(code) == "result") flow$prints <- TRUE
+  if (head %in% showing && role_of(code) == "result") flow$prints <- TRUE
   for (part in parts_of(code)) walk(part, loop, indices)
   if (head %in% c("<-", "=", "<<-")) note_assignment(code[[2L]], code[[3L]], loop, indices)
+  if (head == "[" && ":=" %in% vapply(parts_of(code), head_of, "")) note_assignment(code, code, loop, indices)  # data.table's
   if (head == "main" && !is.null(flow$main_body)) walk_once("main", list(flow$main_body))
   if (head == "source" && length(code) > 1L && is.character(code[[2L]]) && file.exists(code[[2L]])) {
     walk_once(code[[2L]], tryCatch(parse(code[[2L]], keep.source = FALSE), error = function(e) NULL))
@@ -97,6 +101,7 @@ followed <- function(statement, run) {
   on.exit(try(silent = TRUE, {  # code that is nested too deeply to follow still counts as run
     role <- role_of(statement)
     walk(statement)
+    shown <- shown || !head_of(statement) %in% c("<-", "=") && any(calls_in(statement) %in% showing)
     if (role == "result" && (shown || head_of(statement) %in% names(before))) flow$prints <- TRUE
     for (name in setdiff(ls(globalenv()), names(flow$steps)[flow$steps > began])) {
       if (!identical(before[[name]], globalenv()[[name]])) note(name, role, reads_of(statement))

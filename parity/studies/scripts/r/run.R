@@ -12,18 +12,20 @@ run_script <- function(script, folders, padding, untouched, suffixes) {
   Sys.setenv(PWD = start)
   confine(start, base, root)
   stand_in(script)
+  end_shadow <- shadow(base, root, untouched)
 
   sink(nullfile())
   failure <- tryCatch(withRestarts(run_statements(script), parity_quit = quit_failure), error = describe_failure)
   closeAllConnections()
   grDevices::graphics.off()
   options(warn = 0L)
+  end_shadow()
 
   now <- files_under(base)
   written <- now[unclass(file.mtime(now)) != untouched]
-  tables <- written[tolower(sub(".*[.]", ".", written)) %in% suffixes]
+  tables <- written[sub(".*[.]", ".", sub("[.]gz$", "", tolower(written))) %in% suffixes]
   contents <- lapply(tables, function(file) readBin(file, "raw", file.size(file)))
-  restore(before, written, root)
+  restore(before, union(written, setdiff(now, before)), root)
   if (!is.null(failure)) return(lapply(failure, gsub, pattern = root, replacement = "", fixed = TRUE))
   found <- c(variables(base), list(redirected = flow$redirected, written = from_folder(start, written)))
   c(lapply(found, as.list), list(tables = structure(contents, names = from_folder(start, tables))))
@@ -31,7 +33,10 @@ run_script <- function(script, folders, padding, untouched, suffixes) {
 
 run_statements <- function(script) {
   lines <- readLines(script, encoding = "UTF-8", warn = FALSE)
-  statements <- parse(text = lines, srcfile = srcfilecopy(basename(script), lines), keep.source = TRUE)
+  statements <- withCallingHandlers(
+    parse(text = lines, srcfile = srcfilecopy(basename(script), lines), keep.source = TRUE),
+    error = function(e) if (!all(validUTF8(lines))) stop("line ", which.min(validUTF8(lines)), " is not in UTF-8: save it so.")
+  )
   for (at in seq_along(statements)) {
     flow$line <- attr(statements, "srcref")[[at]][1L]
     followed(statements[[at]], function(statement) {
@@ -49,7 +54,7 @@ quit_failure <- function(status) {
 }
 
 describe_failure <- function(error) {
-  call <- if (is.call(error$call) && !identical(error$call[[1L]], quote(eval))) deparse(error$call, nlines = 1L)
+  call <- if (!is.null(flow$line) && is.call(error$call) && !identical(error$call[[1L]], quote(eval))) deparse(error$call, nlines = 1L)
   list(
     error = iconv(paste(c(call, conditionMessage(error)), collapse = ": "), "UTF-8", "UTF-8", sub = "byte"),
     line = if (is.null(flow$line)) "" else paste(" at line", flow$line),

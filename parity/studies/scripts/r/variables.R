@@ -12,6 +12,12 @@ kind_of <- function(x, base) {
   if (any(others) && (all(others) || is.null(names(x)))) "a list of objects" else ""
 }
 
+# The field by which a model or a test is compared.
+part_of <- function(x) {
+  if (inherits(x, "htest") && length(x$p.value)) return("p.value")
+  if (class(x)[1L] %in% c("lm", "glm")) "coefficients" else ""
+}
+
 not_values <- function(items, base) !vapply(items, kind_of, "", base) %in% c("", "NULL")
 
 # A list keeps the fields that are values.
@@ -38,7 +44,8 @@ variables <- function(base) {
   }
   known <- function(facts, otherwise) unname(replace(facts[names], !names %in% names(facts), otherwise))
   list(
-    names = names, kinds = kinds, roles = known(flow$roles, "result"), steps = known(flow$steps, flow$step),
+    names = names, kinds = kinds, parts = vapply(values, part_of, "", USE.NAMES = FALSE),
+    roles = known(flow$roles, "result"), steps = known(flow$steps, flow$step),
     sources = lapply(known(flow$sources, list(NULL)), as.list), dropped = flow$dropped, prints = flow$prints
   )
 }
