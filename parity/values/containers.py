@@ -1,12 +1,13 @@
 """The numpy, pandas and scipy containers that hold the parts of an R value."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from parity.errors import ConversionError
+from parity.values.deferred import pa, pd
 from parity.values.robject import NA_INTEGER, RObject, Text
 from parity.values.types import R_CLASS, R_TSP
 
@@ -20,7 +21,7 @@ def is_plain_numbers(value: RObject) -> bool:
     return not {"Date", "POSIXct", "difftime", "integer64"}.intersection(value.classes)
 
 
-def assembled(columns: list[Any], names: "pd.Index[Any]", index: "pd.Index[Any]") -> pd.DataFrame:
+def assembled(columns: list[Any], names: pd.Index[Any], index: pd.Index[Any]) -> pd.DataFrame:
     rows = pd.RangeIndex(len(index))
     as_given = {
         position: pd.Series(column, rows, dtype=object) if column.dtype == "object" else column
@@ -48,7 +49,7 @@ def dimnames(value: RObject) -> tuple[list[Any], list[str | None]]:
     return axes, [name or None for name in found.attribute("names") or [""] * len(axes)]
 
 
-def label_index(labels: list[str | None], name: str | None = None) -> "pd.Index[Any]":
+def label_index(labels: list[str | None], name: str | None = None) -> pd.Index[Any]:
     return pd.Index(labels, dtype="str", name=name)
 
 

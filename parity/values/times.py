@@ -1,15 +1,17 @@
 """Dates, instants and durations, both ways. R counts them in doubles; they cross to the microsecond."""
 
+from __future__ import annotations
+
 import datetime
 import re
 import zoneinfo
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from parity.errors import ConversionError
+from parity.values.deferred import pd
 from parity.values.robject import RObject, strings
 from parity.values.types import NA_REAL
 
@@ -100,7 +102,7 @@ def times_to_r(times: NDArray[Any], zone: str = "UTC") -> RObject:
 _PERIODS = {12: "M", 4: "Q-DEC"}
 
 
-def series_index(tsp: list[float], length: int) -> "pd.Index[Any]":
+def series_index(tsp: list[float], length: int) -> pd.Index[Any]:
     """The times of a `ts`: months or quarters where it has them, otherwise R's `time()`."""
     start, _, frequency = tsp
     first = (start - 1970) * frequency
@@ -109,7 +111,7 @@ def series_index(tsp: list[float], length: int) -> "pd.Index[Any]":
     return pd.Index(start + np.arange(length) / frequency)
 
 
-def series_tsp(index: "pd.Index[Any]", remembered: list[float] | None) -> list[float] | None:
+def series_tsp(index: pd.Index[Any], remembered: list[float] | None) -> list[float] | None:
     """The `tsp` that gives this index, if there is one."""
     if not len(index):
         return None

@@ -1,15 +1,16 @@
 """R values as Python values."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from parity.errors import ConversionError
 from parity.values import containers, times
+from parity.values.deferred import pa, pd
 from parity.values.robject import NA_INTEGER, RObject
 from parity.values.types import R_CLASS, R_MATRIX_COLUMNS, Handle, LabelledArray, RList
 
@@ -126,7 +127,7 @@ class _Decoder:
             )
         return pd.Series(flat, dtype=object, copy=False).array if flat.dtype == object else flat
 
-    def _series(self, value: RObject, index: "pd.Index[Any]") -> "pd.Series[Any]":
+    def _series(self, value: RObject, index: pd.Index[Any]) -> pd.Series[Any]:
         column = self._column(value)
         return pd.Series(column, index, dtype=object if column.dtype == "object" else None, copy=False)
 

@@ -1,5 +1,7 @@
 """Python values as R values."""
 
+from __future__ import annotations
+
 import dataclasses
 import os
 import sys
@@ -7,11 +9,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from parity.errors import ConversionError
 from parity.values import times, vectors
+from parity.values.deferred import is_arrow, is_pandas, pd
 from parity.values.robject import (
     MAX_DEPTH,
     MAX_ELEMENTS,
@@ -38,7 +39,7 @@ def to_r(value: Any, name: str = "the value", session: object = None) -> RObject
         raise ConversionError(f"{''.join(encoder.path[:6])} cannot go to R: {error}") from None
 
 
-def _is_default(index: "pd.Index[Any]") -> bool:
+def _is_default(index: pd.Index[Any]) -> bool:
     numbered = index.dtype.kind == "i" or not len(index)
     return numbered and index.name is None and index.equals(pd.RangeIndex(len(index)))
 
@@ -52,17 +53,17 @@ class _Encoder:
     def encode(self, value: Any) -> RObject:
         if value is None:
             return NULL
-        if isinstance(value, pd.DataFrame):
+        if is_pandas(value, "DataFrame"):
             return self._frame(value)
-        if isinstance(value, pd.Series):
+        if is_pandas(value, "Series"):
             return self._series(value)
         if vectors.scalar_kind(type(value)):
             return self._sequence([value])
         if isinstance(value, np.ndarray):
             return self._array(value)
-        if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
+        if "pandas" in sys.modules and isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
             return self._vector(value.array if isinstance(value, pd.Index) else value)
-        if isinstance(value, pa.Table | pa.Array | pa.ChunkedArray):
+        if is_arrow(value):
             return self.encode(value.to_pandas(types_mapper=pd.ArrowDtype))
         if isinstance(value, bytes | bytearray):
             self._count(len(value))
@@ -129,7 +130,7 @@ class _Encoder:
             return vector.having({"dimnames": _dimnames(array.dimnames, array.axis_names)})
         return vector
 
-    def _series(self, series: "pd.Series[Any]") -> RObject:
+    def _series(self, series: pd.Series[Any]) -> RObject:
         vector, index = self._vector(_storage(series)), series.index
         if tsp := times.series_tsp(index, series.attrs.get(R_TSP)):
             return vector.having({"tsp": doubles(tsp), "class": strings(["ts"])})
@@ -183,7 +184,7 @@ class _Encoder:
         )
 
 
-def _storage(column: "pd.Series[Any]") -> Any:
+def _storage(column: pd.Series[Any]) -> Any:
     return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 
@@ -206,7 +207,7 @@ def _dimnames(axes: Iterable[Any], names: list[Any] | None) -> RObject:
     return dimnames.having({"names": vectors.labels("" if name is None else name for name in names)})
 
 
-def _row_names(index: "pd.Index[Any]") -> RObject:
+def _row_names(index: pd.Index[Any]) -> RObject:
     if _is_default(index) or not len(index):
         return integers([NA_INTEGER, -len(index)] if len(index) else [])
     numbered = index.dtype.kind == "i" and index.name is None and not index.hasnans

@@ -1,5 +1,7 @@
 """Python's flat collections (arrays, columns, lists of like scalars) as R vectors."""
 
+from __future__ import annotations
+
 import datetime
 import decimal
 import numbers
@@ -7,12 +9,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from parity.errors import ConversionError
 from parity.values import times
+from parity.values.deferred import is_pandas, pa, pd
 from parity.values.robject import NA_INTEGER, RObject, Text, strings
 from parity.values.types import NA_REAL
 
@@ -20,7 +21,7 @@ Mask = NDArray[np.bool_] | None
 
 # The first match decides, since a bool is an int and a datetime is a date.
 _KINDS: list[tuple[Any, str]] = [
-    (type(None) | type(pd.NA) | type(pd.NaT) | type(np.ma.masked), "missing"),
+    (type(None) | type(np.ma.masked), "missing"),
     (bool | np.bool_, "logical"),
     (str, "text"),
     (datetime.datetime, "instant"),
@@ -34,6 +35,8 @@ _KINDS: list[tuple[Any, str]] = [
 
 
 def scalar_kind(cls: type) -> str | None:
+    if cls.__name__ in ("NAType", "NaTType") and cls.__module__.startswith("pandas"):
+        return "missing"
     return next((kind for classes, kind in _KINDS if issubclass(cls, classes)), None)
 
 
@@ -127,14 +130,14 @@ def from_scalars(values: Sequence[Any]) -> RObject | None:
     if classes <= {float}:
         return _from_numpy(np.array(values, np.float64), None)
     items = np.fromiter(values, object, len(values))
-    if type(np.ma.masked) in classes:
-        items[[item is np.ma.masked for item in values]] = None
-    missing = pd.isna(items)
+    if blanks := {cls for cls in classes if scalar_kind(cls) == "missing"}:
+        items[[type(item) in blanks for item in values]] = np.nan
+    missing = items != items
     items[missing] = None
     if kinds != {"number"} and missing.any():  # NaN stands for a missing value of any kind
         kinds = {scalar_kind(cls) for cls in set(map(type, items[~missing]))} or kinds
     if not kinds:
-        kinds = {"instant" if type(pd.NaT) in classes else "logical"}
+        kinds = {"instant" if any(issubclass(cls, datetime.datetime) for cls in blanks) else "logical"}
     if kinds == {"text"}:
         return _text(Text.of(items.tolist()))
     if kinds in ({"logical"}, {"int32"}):
@@ -182,13 +185,13 @@ def _factor(values: Any) -> RObject:
     return RObject("integer", codes, {"levels": levels, "class": strings(classes)})
 
 
-def labels(values: Iterable[Any]) -> RObject:
+def labels(values: Any) -> RObject:
     """Names, levels or dimnames. They are text in R, so other scalars are written as R writes them."""
-    if isinstance(values, pd.MultiIndex):
+    if is_pandas(values, "MultiIndex"):
         raise ConversionError("R has no MultiIndex: use reset_index(), or join its levels into one label")
-    if isinstance(values, pd.DatetimeIndex):
+    if is_pandas(values, "DatetimeIndex"):
         values = values.astype(str)
-    return _text(Text.of(map(_label, values.tolist() if isinstance(values, pd.Index) else values)))
+    return _text(Text.of(map(_label, values.tolist() if is_pandas(values, "Index") else values)))
 
 
 def _label(value: Any) -> str | None:

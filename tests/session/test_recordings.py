@@ -211,7 +211,9 @@ def test_a_preload_and_its_files_are_part_of_the_recording(project):
 def test_a_search_is_replayed_from_its_examples(project):
     def steps(port, strategy=None):
         def run(r):
-            found = r.pair("mean", port).search(x=vectors() if strategy is None else strategy, max_examples=50)
+            found = r.pair("mean", port).search(
+                x=vectors() if strategy is None else strategy, max_examples=50
+            )
             return found.headline, r("1").then(". + 1").value
 
         return run

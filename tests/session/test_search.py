@@ -1,4 +1,5 @@
 import re
+import sys
 import textwrap
 
 import numpy as np
@@ -174,3 +175,17 @@ def test_an_example_is_rebuilt_from_its_source(value):
 def test_rebuilding_runs_no_code(text):
     with pytest.raises(ValueError, match=r"malformed|not a value"):
         rebuild(text)
+
+
+def test_the_examples_do_not_depend_on_which_modules_are_loaded(pytester):
+    pytester.makepyfile(
+        constants=f"NUMBERS = {[*range(-390, 390, 7)]}",
+        search="""
+        import sys, numpy, parity
+        __import__(sys.argv[1])
+        parity.R().pair("cumsum", lambda x: print(x) or numpy.cumsum(x)).search(parity.strategies.vectors())
+        """,
+    )
+    plain, loaded = (pytester.run(sys.executable, "search.py", module) for module in ("os", "constants"))
+    assert plain.ret == 0
+    assert plain.outlines == loaded.outlines != []

@@ -198,6 +198,16 @@ def test_coverage_lists_what_no_check_called_also_in_replay(pytester, run, monke
     assert (coverage["called"], "ns" in coverage["uncalled"]) == (["bs"], True)
 
 
+def test_checks_of_plain_numbers_import_no_pandas(pytester, run):
+    pytester.makepyfile("""
+        import sys
+        def test_plain(r):
+            r("cumsum(x) + length(k)", x=[1, 2.5], k={"a": "b"}).check([2, 4.5])
+            assert "pandas" not in sys.modules
+    """)
+    run("--parity=record").assert_outcomes(passed=1)
+
+
 def test_a_suite_that_does_not_use_it_starts_no_r_and_imports_no_numpy(pytester, run):
     pytester.makepyfile("""
         import sys, pytest

@@ -1,14 +1,10 @@
 """Trying examples until one disagrees, and the verdict on them all."""
 
-import contextlib
 import dataclasses
-import inspect
-import random
 import re
 import warnings
 from typing import Any
 
-import hypothesis
 from hypothesis import strategies as st
 
 from parity.bridge.requests import Call
@@ -22,7 +18,9 @@ from parity.session.recordings.recorder import Recorder
 from parity.session.recordings.replay import Replay
 from parity.session.result import Result
 from parity.session.search import examples, paste
+from parity.session.search.drawing import draw_until
 from parity.session.search.examples import Example
+from parity.session.search.signature import by_signature
 from parity.session.search.source import source
 
 __tracebackhide__ = True
@@ -103,45 +101,16 @@ class Search:
                 fatal.append(error)
                 return True
 
-        settings = hypothesis.settings(
-            parent=hypothesis.settings.get_profile("default"),
-            max_examples=self.max_examples,
-            database=None,
-            deadline=None,
-            phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-            verbosity=hypothesis.Verbosity.quiet,
-        )
-        # A function with chance in it may not fail twice. The disagreement that was seen still stands.
-        ended = (hypothesis.errors.NoSuchExample, hypothesis.errors.Flaky)
-        with contextlib.suppress(*ended), progress("Searching", self.max_examples) as advance:
-            drawing = st.fixed_dictionaries(self.strategies)
-            hypothesis.find(drawing, ends_the_hunt, settings=settings, random=random.Random(self.seed))
+        with progress("Searching", self.max_examples) as advance:
+            draw_until(ends_the_hunt, self.strategies, self.max_examples, self.seed)
         if fatal:
             raise fatal[0]
         return tried
 
-    def _for_port(self, arguments: Arguments) -> Arguments:
-        """Strategies go by R's names. Those that the port lacks fill its first parameters, in order."""
-        try:
-            parameters = list(inspect.signature(self.pair.port).parameters.values())
-        except (TypeError, ValueError):  # a builtin
-            parameters = [inspect.Parameter("value", inspect.Parameter.POSITIONAL_ONLY)]
-        by_keyword = {one.name for one in parameters if one.kind is not one.POSITIONAL_ONLY}
-        args, kwargs = list(arguments.args), dict(arguments.kwargs)
-        for parameter, name in zip(parameters[len(args) :], arguments.kwargs, strict=False):
-            required = (
-                parameter.default is parameter.empty and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
-            )
-            if name != parameter.name and (name in by_keyword or parameter.name in kwargs or not required):
-                break
-            if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:
-                args.append(kwargs.pop(name))
-        return arguments if by_keyword.issuperset(arguments.kwargs) else Arguments(tuple(args), kwargs)
-
     def _disagrees(self, example: Example) -> bool:
         pair, result = self.pair, example.result
         with warnings.catch_warnings(action="ignore"):  # of empty slices and the like, by the hundred
-            outcome = PortOutcome.of(pair.port, self._for_port(example.arguments).for_port())
+            outcome = PortOutcome.of(pair.port, by_signature(pair.port, example.arguments).for_port())
         self.r_seconds += result.trail.seconds - pair.function.trail.seconds
         self.port_seconds += outcome.seconds
         if example.refusal and outcome.refused:
@@ -177,7 +146,7 @@ class Search:
     def _verdict(self) -> Comparison:
         pair = self.pair
         if found := self.smallest:
-            code = paste.as_code(pair, found.example, self._for_port(found.example.arguments))
+            code = paste.as_code(pair, found.example, by_signature(pair.port, found.example.arguments))
             found.comparison.footer = f"{code}\n{found.comparison.footer}"
             return Found(**vars(found.comparison), example=found.example.drawn)
         footer = pair.talk.footer(pair.function.trail)
