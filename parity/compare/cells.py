@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parity.compare.axis import Axis
-from parity.compare.deferred import pd
 from parity.compare.nodes import Array, Kind, Mask
 from parity.compare.spelling import label_text
+from parity.values.deferred import pd
 from parity.values.types import NA_REAL
 
 _KINDS: dict[str, Kind] = {

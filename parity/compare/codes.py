@@ -7,12 +7,12 @@ import numpy as np
 
 from parity.compare.axis import Positions
 from parity.compare.cells import is_whole, tighten
-from parity.compare.deferred import pd
 from parity.compare.exact import in_microseconds
 from parity.compare.labels import as_number
 from parity.compare.nodes import NUMERIC, Array, Table, columns_of
 from parity.compare.normalise import normalise
 from parity.compare.spelling import label_text
+from parity.values.deferred import pd
 
 _STORED_EXACTLY = ("integer", "logical", "time", "duration")
 _FIRM_DIGITS = 6  # those that rounding will seldom change

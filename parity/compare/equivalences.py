@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from parity.compare.axis import Positions
 from parity.compare.cells import is_whole
-from parity.compare.deferred import pd
 from parity.compare.nodes import NUMERIC, Array, Mask
 from parity.compare.numbers import block
 from parity.compare.scope import Scope
 from parity.compare.tally import Tally
+from parity.values.deferred import pd
 
 
 def apply_equivalences(reference: Array, value: Array, scope: Scope, tally: Tally) -> Array:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parity.compare.deferred import pd
 from parity.compare.nodes import Array, Mask
 from parity.compare.numbers import block, r_na
 from parity.compare.scope import Scope
 from parity.compare.spelling import label_text
+from parity.values.deferred import pd
 
 _NOWHERE = np.zeros(1, bool)
 _LONG = 1000

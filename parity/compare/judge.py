@@ -7,7 +7,6 @@ import numpy as np
 
 from parity.compare.comparison import Comparison
 from parity.compare.context import Context
-from parity.compare.deferred import pd
 from parity.compare.fields import check_fields
 from parity.compare.rules import EVERY_FIELD, Rules
 from parity.compare.scope import Scope
@@ -15,6 +14,7 @@ from parity.compare.tally import Tally
 from parity.compare.walk import walk
 from parity.errors import ConversionError
 from parity.report.record import ALL_DIGITS, Difference
+from parity.values.deferred import pd
 
 __all__ = ["Context", "judge"]
 

@@ -9,7 +9,6 @@ from parity.compare.align import taken, without_labels
 from parity.compare.axis import Axis, Positions
 from parity.compare.cells import from_pandas, tighten
 from parity.compare.codes import joint_codes, row_codes
-from parity.compare.deferred import pd
 from parity.compare.equivalences import count_from_one
 from parity.compare.labels import Pairing
 from parity.compare.nodes import Array, Grid, Table, columns_of, row_text
@@ -17,6 +16,7 @@ from parity.compare.renaming import renamed
 from parity.compare.scope import Scope
 from parity.compare.shapes import as_table
 from parity.compare.tally import Tally
+from parity.values.deferred import pd
 
 _SHOWN = 3  # rows that a message names
 

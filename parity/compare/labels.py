@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from parity.compare.axis import Axis, Positions
-from parity.compare.deferred import pd
 from parity.compare.renaming import renamed
 from parity.compare.rules import Rules
 from parity.compare.spelling import label_text
+from parity.values.deferred import pd
 
 
 @dataclass

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parity.compare.axis import Axis, Positions
-from parity.compare.deferred import pd
 from parity.compare.spelling import value_text
+from parity.values.deferred import pd
 
 Kind = Literal["number", "integer", "logical", "text", "factor", "time", "duration", "raw", "mixed"]
 Mask = NDArray[np.bool_]

@@ -10,8 +10,8 @@ import numpy as np
 
 from parity.compare.axis import Axis
 from parity.compare.cells import from_numpy, from_pandas, is_scalar, tighten
-from parity.compare.deferred import is_pandas, pd
 from parity.compare.nodes import Array, Node, Opaque, Sparse, Table, mixed
+from parity.values.deferred import is_pandas, pa, pd
 from parity.values.types import R_CLASS, Handle, LabelledArray, RList
 
 _LONG_COLUMN = 50_000  # from here a frame is cheaper to compare column by column than to gather
@@ -119,7 +119,7 @@ def _other(value: Any) -> Node:
     # A value cannot be of a library that was never imported
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value):
         return Sparse(value)
-    if (arrow := sys.modules.get("pyarrow")) and isinstance(value, arrow.Array | arrow.ChunkedArray):
+    if "pyarrow" in sys.modules and isinstance(value, pa.Array | pa.ChunkedArray):
         return from_pandas(pd.arrays.ArrowExtensionArray(value))
     if hasattr(type(value), "to_pandas"):
         return normalise(value.to_pandas())

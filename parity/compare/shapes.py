@@ -8,11 +8,11 @@ import numpy as np
 
 from parity.compare.axis import Axis
 from parity.compare.cells import from_numpy, is_scalar, tighten
-from parity.compare.deferred import is_pandas
 from parity.compare.labels import pair_labels
 from parity.compare.nodes import KIND_WORDS, Array, Grid, Node, Opaque, Sparse, Table, element, mixed
 from parity.compare.normalise import normalise
 from parity.compare.rules import Rules
+from parity.values.deferred import is_pandas
 
 
 def conform(reference: Grid, value: Grid, rules: Rules) -> tuple[Grid, Grid]:

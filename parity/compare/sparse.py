@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from parity.compare.axis import Axis
 from parity.compare.cells import from_numpy, tighten
 from parity.compare.leaves import compare_leaves
 from parity.compare.nodes import NUMERIC, Array, Node, Sparse, Table, columns_of
@@ -14,15 +15,26 @@ from parity.compare.scope import Scope
 from parity.compare.shapes import describe, stacked
 from parity.compare.tally import Tally
 from parity.errors import RuleError
+from parity.values.types import DIMNAMES
 
 _SMALL = 1_000_000  # cells
 
 
-def dense_if_small(node: Node) -> Node:
-    """As an array, every rule and hint applies to it."""
-    if isinstance(node, Sparse) and math.prod(node.matrix.shape) <= _SMALL:
-        return from_numpy(node.matrix.toarray())
-    return node
+def dense_if_need_be(node: Node, other: Node) -> Node:
+    """As an array, every rule and hint applies to it, and its labels align with those of a dense `other`."""
+    if not isinstance(node, Sparse):
+        return node
+    labels, shape = _labels(node), node.matrix.shape
+    if math.prod(shape) > _SMALL and not (labels and isinstance(other, Array | Table)):
+        return node
+    dense = from_numpy(node.matrix.toarray())
+    if labels:
+        dense.axes = (Axis(shape[0], labels[0], rows=True), Axis(shape[1], labels[1], counted=True))
+    return dense
+
+
+def _labels(node: Node) -> Any:
+    return getattr(node.matrix, DIMNAMES, None) if isinstance(node, Sparse) else None
 
 
 def compare_sparse(reference: Node, value: Node, scope: Scope, tally: Tally) -> None:
@@ -33,6 +45,9 @@ def compare_sparse(reference: Node, value: Node, scope: Scope, tally: Tally) -> 
     a, b = _stored(reference), _stored(value)
     if a is None or b is None or [n for n in a.shape if n != 1] != [n for n in b.shape if n != 1]:
         tally.contrast(scope, describe(reference), describe(value))
+        return
+    if _labels(reference) and _labels(value) and _labels(reference) != _labels(value):
+        tally.contrast(scope, describe(reference), "one with other labels, or the same in another order")
         return
     our_places, their_places = (np.ravel_multi_index(side.coords, side.shape) for side in (a, b))
     places = our_places if np.array_equal(our_places, their_places) else np.union1d(our_places, their_places)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from parity.compare.deferred import is_pandas, pd
+from parity.values.deferred import is_pandas, pd
 from parity.values.types import is_r_na
 
 MISSING_LABEL = "<NA>"

@@ -17,7 +17,7 @@ from parity.compare.normalise import normalise
 from parity.compare.order import best_order, without_row_numbers
 from parity.compare.scope import Scope
 from parity.compare.shapes import conform, describe
-from parity.compare.sparse import compare_sparse, dense_if_small
+from parity.compare.sparse import compare_sparse, dense_if_need_be
 from parity.compare.spelling import dollar
 from parity.compare.tally import Clue, Tally
 
@@ -27,7 +27,7 @@ def walk(reference: Any, value: Any, scope: Scope, tally: Tally) -> None:
     if isinstance(ours, Opaque) or isinstance(theirs, Opaque):
         scope = scope.unexcused()
     elif isinstance(ours, Sparse) or isinstance(theirs, Sparse):
-        ours, theirs = dense_if_small(ours), dense_if_small(theirs)
+        ours, theirs = dense_if_need_be(ours, theirs), dense_if_need_be(theirs, ours)
     if theirs is None and isinstance(ours, Array) and ours.data.size == 1 and not ours.listed:
         theirs = plain_na()
     if isinstance(ours, Grid) and isinstance(theirs, Grid):

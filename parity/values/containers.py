@@ -9,7 +9,7 @@ import numpy as np
 from parity.errors import ConversionError
 from parity.values.deferred import pa, pd
 from parity.values.robject import NA_INTEGER, RObject, Text
-from parity.values.types import R_CLASS, R_TSP
+from parity.values.types import DIMNAMES, R_CLASS, R_TSP
 
 
 def quieten(doubles: Any) -> None:
@@ -37,6 +37,8 @@ def marked(labelled: Any, value: RObject) -> Any:
         labelled.attrs.update({R_CLASS: "ts", R_TSP: tsp})
     elif "table" in value.classes:
         labelled.attrs[R_CLASS] = "table"
+    elif len(value.attribute("dim") or []) == 1:
+        labelled.attrs[R_CLASS] = "array"
     return labelled
 
 
@@ -106,4 +108,8 @@ def sparse_array(slots: dict[str, RObject]) -> Any:
         entries = entries != 0
     matrix = sparse.csc_array((entries, slots["i"].data, slots["p"].data), shape=tuple(slots["Dim"].data))
     matrix.check_format()  # scipy trusts its indices, and these may be from a recording
+    if "Dimnames" in slots:
+        vars(matrix)[DIMNAMES] = [
+            axis.data.tolist() if len(axis.data) else None for axis in slots["Dimnames"].data
+        ]
     return matrix

@@ -52,8 +52,8 @@ def literal(value: RObject) -> str:
         number, *positions = value.data.distinct[0].split(":")
         return f'.results[["{number}"]]' + "".join(f"[[{int(position)}]]" for position in positions)
     if "parity_sparse" in value.classes:
-        i, p, x, shape = map(literal, value.data)
-        return f"Matrix::sparseMatrix(i = {i}, p = {p}, x = {x}, dims = {shape}, index1 = FALSE)"
+        slots = zip(("i", "p", "x", "dims", "dimnames"), map(literal, value.data), strict=False)
+        return f"Matrix::sparseMatrix({', '.join(map(' = '.join, slots))}, index1 = FALSE)"
     attributes = "".join(f", {key} = {literal(part)}" for key, part in value.attributes.items())
     return f"structure({_bare(value)}{attributes})" if attributes else _bare(value)
 

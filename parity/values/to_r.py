@@ -25,7 +25,7 @@ from parity.values.robject import (
     named_list,
     strings,
 )
-from parity.values.types import R_CLASS, R_MATRIX_COLUMNS, R_TSP, Handle, LabelledArray, RList
+from parity.values.types import DIMNAMES, R_CLASS, R_MATRIX_COLUMNS, R_TSP, Handle, LabelledArray, RList
 
 __tracebackhide__ = True
 
@@ -136,9 +136,9 @@ class _Encoder:
             return vector.having({"tsp": doubles(tsp), "class": strings(["ts"])})
         if _is_default(index):
             return vector
-        if series.attrs.get(R_CLASS) == "table" and not vector.classes:
+        if (cls := series.attrs.get(R_CLASS)) in ("table", "array") and not vector.classes:
             shape = {"dim": integers([len(index)]), "dimnames": _dimnames([index], [index.name])}
-            return vector.having({**shape, "class": strings(["table"])})
+            return vector.having({**shape, "class": strings([cls])} if cls == "table" else shape)
         return vector.having({"names": vectors.labels(index)})
 
     def _frame(self, frame: pd.DataFrame) -> RObject:
@@ -178,10 +178,11 @@ class _Encoder:
             "i": integers(columns.indices),
             "p": integers(columns.indptr),
             "x": self._vector(columns.data),
+            "Dim": integers(matrix.shape),
         }
-        return named_list({**slots, "Dim": integers(matrix.shape)}).having(
-            {"class": strings(["parity_sparse"])}
-        )
+        if labels := getattr(matrix, DIMNAMES, None):
+            slots["Dimnames"] = _dimnames(labels, None)
+        return named_list(slots).having({"class": strings(["parity_sparse"])})
 
 
 def _storage(column: pd.Series[Any]) -> Any:

@@ -11,9 +11,11 @@ _NA_LOW_WORD = 1954  # R's NA is the NaN with this low word; arithmetic may chan
 NA_REAL = float(np.array(0x7FF8_0000_0000_0000 | _NA_LOW_WORD, np.uint64).view(np.float64))
 
 # Keys of a Series' or a DataFrame's `attrs`
-R_CLASS = "r_class"  # "table" (its labels are counted values, never row numbers), "ts" or "matrix"
+R_CLASS = "r_class"  # "table" or "array" (whose labels are values, never row numbers), "ts" or "matrix"
 R_TSP = "r_tsp"  # a time series' start, end and frequency
 R_MATRIX_COLUMNS = "r_matrix_columns"  # a matrix column's name -> the columns that it was spread over
+
+DIMNAMES = "dimnames"  # the attribute that a sparse array gains if R's has labels
 
 
 def is_r_na(doubles: NDArray[np.float64]) -> NDArray[np.bool_]:

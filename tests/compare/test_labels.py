@@ -148,7 +148,7 @@ def test_only_rows_from_a_data_frame_are_shifted(r):
     r("as.matrix(na.omit(airquality))").check(air[::-1])
     r("resid(lm(Wind ~ 0, na.omit(airquality)))").check(air.Wind[::-1])
     means = pd.Series([5.0, 6.0, 7.0]).groupby(np.array([0, 1, 2])).mean()
-    assert not compare(r("as.table(tapply(5:7, 1:3, mean))").value, means)
+    assert not compare(r("tapply(5:7, 1:3, mean)").value, means)
     assert not compare(r("tapply(5:7, list(c(1, 1, 1), 1:3), mean)").value, means.to_frame().T)
 
 
@@ -163,3 +163,19 @@ def test_a_rename_function_may_take_numbers_or_only_names():
     assert compare(named(["25%", "50%"]), named([0.25, 0.5])[::-1], rename=lambda share: f"{share:.0%}")
     table = pd.DataFrame({"x": [1, 2]}, [0.5, 1.5])
     assert compare(table, table.rename(columns=str.upper), rename=str.lower)
+
+
+@pytest.mark.parametrize("width", [2, 600_000])
+def test_a_sparse_matrix_aligns_by_its_labels(r, width):
+    code = "Matrix::sparseMatrix(1:2, 1:2, x = c(3, 4), dims = c(2, width), dimnames = list(rows, NULL))"
+    value = r(code, width=width, rows=["a", "b"]).value
+    cells = value.toarray()
+    assert compare(value, pd.DataFrame(cells[::-1], ["b", "a"]))
+    assert not compare(value, pd.DataFrame(cells, ["b", "a"]))
+    assert not compare(value, r(code, rows=["b", "a"]).value)
+    assert compare(value, value.copy())
+
+
+def test_a_sparse_design_keeps_the_row_numbers_of_a_filter(r):
+    cars = r.data("cars").query("dist > 80")
+    r("Matrix::sparse.model.matrix(~ 0 + speed, d)", d=cars).check(cars[["speed"]])

@@ -177,6 +177,8 @@ def test_what_cannot_cross_is_refused_by_name(r, code, cause):
         "as.POSIXct(c('2021-03-14 03:00', NA), 'America/New_York')",
         "c(1 + 2i, NA_complex_)",
         "Matrix::sparseMatrix(1:2, 2:3, x = c(1.5, NA))",
+        "Matrix::sparseMatrix(1:2, 2:3, x = 1.5, dimnames = list(NULL, c('a', 'b', 'c')))",
+        "tapply(c(5, 6, 7), list(g = c(1, 2, 4)), mean)",
     ],
 )
 def test_a_value_returns_to_r_identical(r, code):

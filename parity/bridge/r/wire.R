@@ -35,7 +35,8 @@ read_text <- function(con, n) {
 
 sparse_from_slots <- function(slots) {
   entries <- if (is.logical(slots[[3L]])) slots[[3L]] else as.double(slots[[3L]])
-  Matrix::sparseMatrix(i = slots[[1L]], p = slots[[2L]], x = entries, dims = slots[[4L]], index1 = FALSE)
+  labels <- if (length(slots) > 4L) slots[[5L]] else list(NULL, NULL)
+  Matrix::sparseMatrix(i = slots[[1L]], p = slots[[2L]], x = entries, dims = slots[[4L]], dimnames = labels, index1 = FALSE)
 }
 
 refuse <- function(...) stop(errorCondition(paste0(...), class = "parity_refusal"))
@@ -106,6 +107,6 @@ plain_form <- function(x) {
   if (!methods::is(x, "sparseMatrix")) return(methods::as(x, "matrix"))
   x <- methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix")
   entries <- if (methods::.hasSlot(x, "x")) x@x else rep(TRUE, length(x@i))
-  labelled <- if (length(unlist(x@Dimnames))) TRUE
-  structure(list(i = x@i, p = x@p, x = entries, Dim = x@Dim), class = "parity_sparse", Dimnames = labelled)
+  labels <- if (length(unlist(x@Dimnames))) list(Dimnames = unname(x@Dimnames))
+  structure(c(list(i = x@i, p = x@p, x = entries, Dim = x@Dim), labels), class = "parity_sparse")
 }
