@@ -4,10 +4,16 @@
 # The four coefficient vectors keep an NA for each aliased column. The F figures are NA where the model
 # has no term beyond the intercept.
 lm_summary <- function(formula, data, weights = NULL) {
-  if (is.character(weights)) weights <- data[[weights]]
-  # The weights go in by value: lm() would look a name up among the columns first.
-  model <- as.formula(formula, env = parent.frame())
-  fit <- eval(bquote(lm(model, data, weights = .(weights))))
+  lm_figures(weighted_lm(as.formula(formula, env = parent.frame()), data, weights))
+}
+
+weighted_lm <- function(model, data, weights = NULL, ...) {
+  # lm() looks a name up among the columns first, so a vector goes in by value.
+  if (is.character(weights)) weights <- as.name(weights)
+  eval(bquote(lm(model, data, weights = .(weights), ...)))
+}
+
+lm_figures <- function(fit) {
   report <- summary(fit)
 
   column <- function(index) {

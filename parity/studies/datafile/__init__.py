@@ -28,13 +28,18 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
-    source: str, columns: Sequence[str], reading: Reading, *, every_column: bool = False
+    source: str,
+    columns: Sequence[str],
+    reading: Reading,
+    *,
+    optional: Sequence[str] = (),
+    every_column: bool = False,
 ) -> pd.DataFrame:
-    """The named columns of a file, in the file's order; with `every_column`, the others too.
+    """The named columns of a file and any of the `optional` ones, or else `every_column`, in its order.
 
     `source` is a path, "-" for standard input, or the name of a bundled fixture.
     """
-    request = Request(list(dict.fromkeys(columns)), every_column, reading)
+    request = Request(list(dict.fromkeys(columns)), optional, every_column, reading)
     try:
         table = _read(source, request)
         if not len(table):

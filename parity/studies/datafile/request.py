@@ -40,6 +40,7 @@ class Reading:
 @dataclass(frozen=True)
 class Request:
     columns: list[str]
+    optional: Sequence[str]
     every_column: bool
     reading: Reading
 
@@ -65,7 +66,8 @@ class Request:
         names = [_tidy(cell) for cell in header]
         if absent := self.absent_from(header):
             raise DataFileError(_unknown(absent[0], [name for name in names if name]))
-        chosen = {place: name for place, name in enumerate(names) if name and self.every_column}
+        extra = set(filter(None, names if self.every_column else self.optional))
+        chosen = {place: name for place, name in enumerate(names) if name in extra}
         chosen |= {place: column for column in self.columns for place in _places(column, header)}
         taken = list(chosen.values())
         for name in taken:

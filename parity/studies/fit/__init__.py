@@ -1,0 +1,50 @@
+"""`parity fit`: the user's own file and formula, through R, the Python solvers and statsmodels."""
+
+import pandas as pd
+
+import parity
+from parity.progress import progress
+from parity.report.record import Report
+from parity.solvers.descent import DescentError
+from parity.solvers.errors import ModelError
+from parity.solvers.formula.evaluate import CONSTANTS, check_calls
+from parity.solvers.formula.syntax import parse
+from parity.studies.datafile import Reading, read_table
+from parity.studies.fit import reference
+from parity.studies.fit.study import STAGES, compare_fits
+
+
+def run(
+    data: str,
+    formula: str,
+    *,
+    weights: str | None = None,
+    descent: bool = False,
+    reading: Reading,
+    report: Report,
+) -> None:
+    """Make the checks, and add their sections. Call it inside `parity.collect`."""
+    try:
+        with progress("Fitting", 1 + STAGES) as advance:
+            table = _read(data, formula, weights, reading)
+            advance()
+            with parity.R(mode="live") as r:
+                reference.load(r)
+                compare_fits(r, table, formula, report, weights=weights, descent=descent, advance=advance)
+    except (ModelError, DescentError) as error:
+        raise parity.ParityError(str(error)) from None
+
+
+def _read(data: str, formula: str, weights: str | None, reading: Reading) -> pd.DataFrame:
+    """The columns that the model uses. T, F and pi are columns only if the file has them."""
+    tree = parse(formula)
+    check_calls(tree)
+    names = [node.head for node in tree.walk() if node.kind == "name"]
+    needed = [name for name in names if name != "." and name not in CONSTANTS]
+    return read_table(
+        data,
+        needed if weights is None else [*needed, weights],
+        reading,
+        optional=[name for name in names if name in CONSTANTS],
+        every_column="." in names,
+    )

@@ -1,0 +1,56 @@
+# R's side of `parity fit`. It needs r_scripts/lm_summary.R.
+
+# A formula that can reach nothing but the data and the `allowed` names.
+confined_formula <- function(text, allowed) {
+  tree <- str2lang(text)
+  stopifnot(identical(tree[[1]], as.name("~")))
+  known <- mget(c("list", allowed), asNamespace("stats"), inherits = TRUE)
+  structure(tree, class = "formula", .Environment = list2env(known, parent = emptyenv()))
+}
+
+# The figures that are compared. Each coefficient is a field, so that it can have a tolerance of its own.
+compared_figures <- function(fit, figures, by_coefficient, labels) {
+  found <- lm_figures(fit)[figures]
+  found[by_coefficient] <- lapply(found[by_coefficient], function(x) setNames(as.list(x), labels))
+  found
+}
+
+# The columns that R computes, and may round otherwise than Python: all but plain data and indicators.
+computed_columns <- function(fit) {
+  variables <- as.list(attr(terms(fit), "variables"))[-1]
+  frame <- fit$model[seq_along(variables)]
+  computed <- mapply(function(code, x) is.ordered(x) || (is.call(code) && is.numeric(x)), variables, frame)
+  uses <- matrix(attr(terms(fit), "factors"), length(variables))[computed, , drop = FALSE]
+  places <- which(fit$assign %in% which(colSums(uses) > 0))
+  columns <- lapply(places, function(place) unname(fit$x[, place]))
+  names(columns) <- sprintf("column %d", places)
+  if (computed[1]) columns$response <- as.numeric(frame[[1]])
+  if (!is.null(fit$offset)) columns$offset <- as.numeric(fit$offset)
+  columns
+}
+
+# What the tolerances are worked out from. Lengths are weighted.
+conditioning <- function(fit) {
+  weights <- if (is.null(fit$weights)) rep(1, nrow(fit$model)) else fit$weights
+  length_of <- function(x) sqrt(sum(weights * x^2))
+  kept <- which(!is.na(coef(fit)))
+  first <- seq_along(kept)
+  intercept <- attr(terms(fit), "intercept")
+  list(
+    factor = if (length(kept)) as.vector(qr.R(fit$qr)[first, first]) else numeric(),
+    rows = sum(weights > 0),
+    intercept = intercept,
+    data_length = length_of(as.numeric(fit$model[[1]])) + length_of(fit$offset),
+    explained_length = sqrt(sum(as.numeric(fit$effects)[first[first > intercept]]^2)),
+    residual_length = length_of(residuals(fit)),
+    least_weight = min(weights[weights > 0]),
+    unweighted_reach = vapply(unname(kept), function(place) max(0, abs(fit$x[weights == 0, place])), 0)
+  )
+}
+
+# Whether this R counts an offset as part of what the model explains, as older releases do.
+explains_offsets <- function() {
+  x <- c(1, 2, 4, 8)
+  y <- c(3, 1, 4, 1)
+  abs(summary(lm(y ~ x + offset(x)))$r.squared - summary(lm(y - x ~ x))$r.squared) > 1e-6
+}

@@ -1,0 +1,116 @@
+"""How far rounding alone can move each figure, worked out from R's fit so that no port can widen it.
+
+A stable solver gives the exact fit of data whose columns are each off by a small share of their length.
+The bounds follow that share to first order (Higham, Accuracy and Stability of Numerical Algorithms, ch. 20).
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+from scipy.linalg import solve_triangular
+
+from parity.studies.fit.figures import Figures, lay_out, spread, values
+from parity.studies.fit.reference import Reference
+
+_EPSILON = 2.0**-52
+_TAIL_RTOL = 1e-11  # between two libraries' t distributions
+_UNDERFLOW = 1e-300
+
+
+def rounding(rows: int) -> float:
+    """A sum of like terms, as over an intercept, drifts in proportion to their number."""
+    return _EPSILON * (32 + rows / 8)
+
+
+class Tolerances:
+    """Absolute bounds. An infinite one marks a figure that is nothing but rounding."""
+
+    def __init__(self, reference: Reference, design_gap: float):
+        self._reference, facts = reference, reference.conditioning
+        rank = int(reference.kept.sum())
+        factor = np.reshape(facts["factor"], (rank, rank), order="F")
+        self._lengths = np.hypot.reduce(factor, axis=0, initial=0.0)
+        # With columns of unit length, so that the data's units do not matter.
+        inverse = solve_triangular(factor / self._lengths, np.eye(rank))
+        self._deviations = np.linalg.norm(inverse, axis=1)
+        self._couplings = np.abs(inverse @ inverse.T).sum(axis=1)
+        self.condition = max(1.0, float(self._deviations.sum()))
+        self.share = rounding(facts["rows"]) + 2 * design_gap
+
+    def bounds(self, pseudo_inverse: bool = False) -> Figures:
+        """statsmodels' pseudo-inverse is less stable than a QR factorisation, and is allowed for."""
+        reference, facts = self._reference, self._reference.conditioning
+        estimates, errors, t, p = (
+            np.abs(values(reference.figures[figure])[reference.kept])
+            for figure in ("coefficients", "std_errors", "t_values", "p_values")
+        )
+        share = self.share * (math.sqrt(len(estimates) + 1) if pseudo_inverse else 1)
+        left, freedom = np.float64(facts["residual_length"]), reference.figures["df_residual"]
+
+        direct = share * (
+            facts["data_length"] + estimates @ self._lengths
+        )  # the terms of y - Xb, uncancelled
+        of_estimates = (direct * self._deviations + share * left * self._couplings) / self._lengths
+        of_fit = direct + share * self.condition * (facts["data_length"] if pseudo_inverse else left)
+        with np.errstate(all="ignore"):
+            of_left = direct + np.fmin(
+                of_fit, of_fit**2 / left
+            )  # a turn of the fit changes it in second order
+            of_sigma = of_left / math.sqrt(freedom) if freedom else 0.0
+            sigma = left / math.sqrt(freedom) if freedom else 0.0
+            of_errors = (of_sigma * self._deviations + share * sigma * self._couplings) / self._lengths
+            of_t = np.where(
+                errors > 2 * of_errors, (t * errors + of_estimates) / (errors - of_errors) - t, np.inf
+            )
+            of_t += share * t
+            of_p = 2 * special.stdtr(freedom, np.minimum(0, of_t - t)) - 2 * special.stdtr(freedom, -t - of_t)
+            of_p = np.where(of_t < np.inf, of_p + _TAIL_RTOL * p + _UNDERFLOW, np.inf)
+            overall = self._overall(float(of_fit), float(of_left), pseudo_inverse)
+        of_rows = max(
+            of_fit / math.sqrt(facts["least_weight"]), values(facts["unweighted_reach"]) @ of_estimates
+        )
+        by_coefficient = {
+            "coefficients": of_estimates,
+            "std_errors": of_errors,
+            "t_values": of_t,
+            "p_values": of_p,
+        }
+        return lay_out(
+            reference.names,
+            **{figure: spread(_tidy(bound), reference.kept, 0.0) for figure, bound in by_coefficient.items()},
+            **{figure: float(_tidy(bound)) for figure, bound in overall.items()},
+            sigma=float(_tidy(of_sigma)),
+            df_residual=0.0,
+            fitted=float(_tidy(of_rows)),
+            residuals=float(_tidy(of_rows)),
+        )
+
+    def _overall(self, of_fit: float, of_left: float, by_difference: bool) -> dict[str, Any]:
+        """R-squared, F and AIC, from the extremes of the two sums of squares."""
+        facts, figures = self._reference.conditioning, self._reference.figures
+        left, explained = np.float64(facts["residual_length"]), np.float64(facts["explained_length"])
+        left_range = np.maximum(0, left + np.array([of_left, -of_left])) ** 2
+        explained_range = np.maximum(0, explained + np.array([-of_fit, of_fit])) ** 2
+        if by_difference:  # of the total and the residual sum, each with its rounding
+            explained_range += np.array([-1, 1]) * np.ptp(left_range)
+        terms = self._reference.kept.sum() - facts["intercept"]
+        r_squared = (
+            np.ptp(explained_range / (explained_range + left_range)) + self.share * figures["r_squared"]
+        )
+        f = np.ptp(explained_range / left_range) * figures["df_residual"] / max(1, terms)
+        aic = facts["rows"] * np.log(left_range[0] / left_range[1]) + self.share * abs(figures["aic"])
+        exact = left <= 2 * of_left
+        return {
+            "r_squared": r_squared if math.hypot(left, explained) > 4 * of_fit else math.inf,
+            "f_statistic": math.inf if exact else f,
+            "aic": math.inf if exact else aic,
+        }
+
+
+def _tidy(bound: Any) -> Any:
+    """Up to one digit, which reads well and stays the same from machine to machine."""
+    with np.errstate(all="ignore"):
+        unit = 10.0 ** np.floor(np.log10(bound))
+        return np.where(bound == 0, 0.0, np.where(np.isfinite(bound), np.ceil(bound / unit) * unit, np.inf))
