@@ -158,6 +158,12 @@ def test_a_hinted_rule_is_spelt_for_the_command():
     assert """--rule 'axis: up_to="sign"'""" in outcome.notes[-1]
 
 
+@pytest.mark.parametrize("text", ["weight kg,2020,\n1.5,2,\n3,4,\n", ",a\n1,2.5\n2,3\n"])
+def test_the_names_that_each_reader_makes_up_are_the_same(text):
+    Path("d.csv").write_text(text)
+    assert run("d <- read.csv('d.csv')", "import pandas; d = pandas.read_csv('d.csv')")
+
+
 def test_blank_text_cells_are_explained():
     Path("d.csv").write_text("a,b\n1,\n2,x\n")
     outcome = run("d <- read.csv('d.csv')", "import pandas; d = pandas.read_csv('d.csv')")

@@ -101,7 +101,8 @@ def _advice(outcome: Outcome) -> list[str]:
     if rule := _HINTED_RULE.search(" ".join(first.hints)):
         typed = shlex.quote(f"{name}: {rule[0]}")
         advice.append(
-            f"To declare that rule: --rule {typed}, or in a test, rules={{{name!r}: dict({rule[0]})}}."
+            f"A hint for {name} offers a rule. If that difference is meant, pass --rule {typed}, "
+            f"or in a test, rules={{{name!r}: dict({rule[0]})}}."
         )
     return advice
 

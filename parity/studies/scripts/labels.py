@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-# What read.csv and read_csv call a column of row names, and statsmodels the intercept
-_SAME = {"Unnamed: 0": "X", "const": "(Intercept)"}
+_SAME = {"const": "(Intercept)"}  # statsmodels' name, and R's
+_NO_HEADING = re.compile(r"^Unnamed: \d+$")  # what read_csv calls the column that read.csv calls X
 
 
 def r_spelling(name: str) -> str:
     """One form for `n.high`, `n_high` and `n high`; for `lambda` and `lambda_`; for `2020` and `X2020`."""
-    return re.sub(r"^X(?=\d)", "", re.sub(r"[\W_]", ".", _SAME.get(name, name).removesuffix("_")))
+    name = _NO_HEADING.sub("X", _SAME.get(name, name))
+    return re.sub(r"^X(?=\d)", "", re.sub(r"[\W_]", ".", name.removesuffix("_")))
 
 
 def variable_spelling(name: str) -> str:
