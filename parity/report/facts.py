@@ -42,7 +42,7 @@ def reason(check: Check) -> str:
     if check.verdict == "known":
         return "; ".join(check.known) or first_line
     if check.verdict == "equivalent":
-        return "; ".join(check.equivalences)
+        return f"up to {'; '.join(check.equivalences)}"
     return "" if check.verdict == "agrees" else first_line
 
 
