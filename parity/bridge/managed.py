@@ -14,6 +14,10 @@ from parity.settings import Settings
 
 DEFAULT_VERSION = "4.5"
 COMPLETE = ".parity-complete"  # written last, so a folder without it is an interrupted install
+_WITH_R = """
+    base compiler datasets graphics grDevices grid methods parallel splines stats stats4 tcltk tools utils
+    boot class cluster codetools foreign KernSmooth lattice MASS Matrix mgcv nlme nnet rpart spatial survival
+"""
 
 # Entered round an install. pytest's plugin lifts its capture here, so that the progress is seen.
 in_view: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
@@ -28,9 +32,7 @@ def cache_folder() -> Path:
 
 
 def _specifications(settings: Settings) -> list[str]:
-    with_r = {"base", "compiler", "datasets", "graphics", "grDevices", "grid", "methods", "parallel"}
-    with_r |= {"splines", "stats", "stats4", "tcltk", "tools", "utils"}
-    extras = sorted({f"r-{name.lower()}" for name in settings.r_packages if name not in with_r})
+    extras = sorted({f"r-{name.lower()}" for name in settings.r_packages if name not in _WITH_R.split()})
     return [
         f"r-base={settings.r_version or DEFAULT_VERSION}",
         "r-recommended",

@@ -64,7 +64,7 @@ class Conversation:
             background = self._background or self._begin()
             number = f"t{next(self._trials)}" if call.op == TRIAL else str(next(self._numbers))
             answer = self.backend.call(call, number)
-            ledger.note_r(ledger.current().report, self.backend.info)
+            ledger.current().report.add_r(self.backend.info)
             own = Trail.of(call.code, answer, inputs)
             if answer.assigns:
                 self._background = background.then(dataclasses.replace(own, inputs={}, seconds=0.0))

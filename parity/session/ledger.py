@@ -9,7 +9,7 @@ from pathlib import Path
 from types import FrameType
 
 from parity import settings
-from parity.report.record import Check, Report, RInfo
+from parity.report.record import Check, Report
 
 _PACKAGE = str(Path(__file__).parent.parent) + os.sep
 
@@ -33,22 +33,6 @@ class Ledger:
                 frame.f_lineno,
             )
         self.report.checks.append(check)
-
-
-def note_r(report: Report, info: RInfo) -> None:
-    """Add an R to those that answered, or its packages to the same R's."""
-    for known in report.r:
-        same_packages = all(
-            known.packages.get(name, version) == version for name, version in info.packages.items()
-        )
-        if (known.version, known.blas, known.locale) == (
-            info.version,
-            info.blas,
-            info.locale,
-        ) and same_packages:
-            known.packages = dict(sorted((known.packages | info.packages).items()))
-            return
-    report.r.append(RInfo(info.version, info.blas, info.locale, dict(info.packages)))
 
 
 def _callers() -> Iterator[FrameType]:

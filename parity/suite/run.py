@@ -14,7 +14,6 @@ import pytest
 from parity import settings
 from parity.errors import ParityError
 from parity.report.record import Check, Report
-from parity.session import ledger
 from parity.suite import shelf
 from parity.suite.tests import Tests
 
@@ -166,7 +165,7 @@ class Run:
             report.notices += found.notices
             report.problems += found.problems
             for info in found.r:
-                ledger.note_r(report, info)
+                report.add_r(info)
         if stopped:
             report.problems.append("The run stopped before its last test")
         unused = [] if stopped else sorted(self._unused)

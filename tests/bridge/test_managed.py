@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from parity import settings
 from parity.bridge import installer, managed
 
 
@@ -111,3 +112,9 @@ def test_a_named_r_is_never_swapped_for_another(cache):
     (cache.parent / "pyproject.toml").write_text('[tool.parity]\nr-home = "nowhere"')
     status, output = parity("setup")
     assert (status, "nowhere/bin/R" in output, os.listdir(cache)) == (2, True, ["packages"])
+
+
+def test_packages_that_come_with_r_need_no_second_install(r):
+    bundled = r("unlist(tools:::.get_standard_package_names(), use.names = FALSE)").value.tolist()
+    plain = settings.load()
+    assert managed.prefix(plain.changed(r_packages=bundled)) == managed.prefix(plain)

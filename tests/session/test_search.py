@@ -92,6 +92,34 @@ def test_cancellation_raises_no_alarm_and_a_wrong_tail_does(r):
         r.pair("function(x) pnorm(-abs(x) - 9)", np.zeros_like).search(strategies.vectors(2, allow_na=False))
 
 
+def test_a_statistics_rounding_does_not_excuse_its_tiny_p_value(r):
+    def port(x):
+        z = 9 + x.mean() / 100
+        return {"z": z, "p": 1 - stats.norm.cdf(z)}
+
+    pair = r.pair("function(x) { z <- 9 + mean(x) / 100; list(z = z, p = pnorm(-z)) }", port)
+    with pytest.raises(parity.Mismatch, match=r"\$p"):
+        pair.search(strategies.vectors(5, allow_na=False, min_value=50))
+
+
+@pytest.mark.parametrize(
+    ("code", "port", "strategy"),
+    [
+        ("function(x) x / 3 - mean(x / 3)", lambda x: (x - x.mean()) / 3, strategies.vectors(1)),
+        ("function(x) Re(fft(x))", lambda x: np.fft.fft(x).real, strategies.vectors(1, allow_na=False)),
+        ("function(x) mean((x - mean(x))^3)", lambda x: stats.moment(x, 3), strategies.vectors(1)),
+        (
+            "function(x) eigen(crossprod(x))$values",
+            lambda x: np.linalg.eigvalsh(x.T @ x)[::-1],
+            strategies.matrices(allow_na=False),
+        ),
+        ("cov", lambda x: np.cov(x.T), strategies.matrices((2, 8), allow_na=False)),
+    ],
+)
+def test_sound_ports_with_zeros_among_their_results_survive(r, code, port, strategy):
+    assert r.pair(code, port).search(strategy, max_examples=300).compared > 200
+
+
 def test_constants_and_keywords_reach_both_sides(r):
     def mean(x, na_rm):
         return np.nanmean(x) if na_rm else np.mean(x)

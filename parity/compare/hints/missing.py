@@ -32,7 +32,7 @@ def aliased(numbers: Numbers, setting: Setting) -> str | None:
         return None
     rows = numbers.clue.reference.axes[0]
     model = setting.mentions("coef|coefficients|lm|glm") or len(rows.find({"(Intercept)"}))
-    if setting.has_na and not model:
+    if (setting.has_na or "NAs introduced" in setting.context.footer) and not model:
         return None
     return (
         f"{setting.r} has NA where {setting.py} has a number. In a fit, R drops an aliased column (one "

@@ -29,7 +29,7 @@ class Example:
     arguments: Arguments
     result: Result
     refusal: RError | None
-    allowance: float | None = None  # the gap that rounding explains, once it has been measured
+    allowances: list[float] | None = None  # the gaps that rounding explains, once they have been measured
 
 
 def ask(pair: Pair, template: Arguments, drawn: dict[str, Any]) -> Example:
@@ -39,18 +39,18 @@ def ask(pair: Pair, template: Arguments, drawn: dict[str, Any]) -> Example:
     return Example(drawn, arguments, result, refusal)
 
 
-def allowance(pair: Pair, example: Example) -> float:
-    if example.allowance is None:
+def allowances(pair: Pair, example: Example) -> list[float]:
+    if example.allowances is None:
         inputs, random = pair.encoded(example.arguments), np.random.RandomState(0)
         answers = []
         for _ in range(0 if example.refusal or example.result.trail.used_random else noise.NUDGES):
             moved = {name: noise.nudged(value, random) for name, value in inputs.items()}
             result, error = pair.talk.attempt(Call(TRIAL, pair.function.code, moved), {})
             answers += [] if error else [pair.talk.fetch(result)]
-        example.allowance = noise.allowance(
+        example.allowances = noise.allowances(
             RObject("list", [*inputs.values()]), example.result.held or NULL, answers
         )
-    return example.allowance
+    return example.allowances
 
 
 class _Kept(msgspec.Struct, omit_defaults=True):
@@ -58,7 +58,7 @@ class _Kept(msgspec.Struct, omit_defaults=True):
     keywords: list[str] = []
     warnings: list[str] = []
     error: str | None = None
-    allowance: float = 0.0
+    allowances: list[float] = []
 
 
 def record(pair: Pair, recorder: Recorder, start: Result, examples: list[Example]) -> None:
@@ -66,7 +66,7 @@ def record(pair: Pair, recorder: Recorder, start: Result, examples: list[Example
     for example in examples:
         sources = {name: _faithful_source(value) for name, value in example.drawn.items()}
         result, error = example.result, example.refusal.message if example.refusal else None
-        kept.append(_Kept(sources, result.keywords, result.warnings, error, allowance(pair, example)))
+        kept.append(_Kept(sources, result.keywords, result.warnings, error, allowances(pair, example)))
     values = RObject("list", [example.result.held for example in examples])
     recorder.attach(start.id, msgspec.to_builtins(kept), values)
 
@@ -96,5 +96,5 @@ def replay(pair: Pair, recording: Replay, start: Result, template: Arguments) ->
             result = Result(pair.talk, "", pair.function.title, pair.function.code, answer, trail)
             result.held = value
             refusal = None if one.error is None else RError(one.error, one.error)
-            examples.append(Example(drawn, arguments, result, refusal, one.allowance))
+            examples.append(Example(drawn, arguments, result, refusal, one.allowances))
     return examples

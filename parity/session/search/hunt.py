@@ -17,11 +17,12 @@ from parity.session.pair import Arguments, Pair, PortOutcome
 from parity.session.recordings.recorder import Recorder
 from parity.session.recordings.replay import Replay
 from parity.session.result import Result
-from parity.session.search import examples, paste
+from parity.session.search import examples, noise, paste
 from parity.session.search.drawing import draw_until
 from parity.session.search.examples import Example
 from parity.session.search.signature import by_signature
 from parity.session.search.source import source
+from parity.values.robject import NULL
 
 __tracebackhide__ = True
 
@@ -123,7 +124,7 @@ class Search:
             comparison = result.compared_with(
                 outcome.value, dataclasses.replace(pair.rules, known={}), pair.name
             )
-            if not comparison.ok and self._is_rounding(example, outcome):
+            if not comparison.ok and self._is_rounding(example, outcome, comparison):
                 self.cancelled += 1
                 return False
             if not comparison.ok and pair.rules.known:
@@ -137,11 +138,15 @@ class Search:
             self.smallest = _Disagreement(example, comparison, outcome)
         return not comparison.ok
 
-    def _is_rounding(self, example: Example, outcome: PortOutcome) -> bool:
-        rules, allowance = self.pair.rules, examples.allowance(self.pair, example)
-        atol = {name: max(allowance, given) for name, given in {EVERY_FIELD: 0.0, **rules.atol}.items()}
+    def _is_rounding(self, example: Example, outcome: PortOutcome, failure: Comparison) -> bool:
+        rules, allowed = self.pair.rules, examples.allowances(self.pair, example)
+        answer = example.result.held or NULL
+        if not allowed or not all(noise.explains(allowed, answer, one) for one in failure.differences):
+            return False
+        # Only the worst differences are listed. The others must be within the largest allowance.
+        atol = {name: max(*allowed, given) for name, given in {EVERY_FIELD: 0.0, **rules.atol}.items()}
         lenient = dataclasses.replace(rules, atol=atol, known={})
-        return allowance > 0 and example.result.compared_with(outcome.value, lenient).ok
+        return example.result.compared_with(outcome.value, lenient).ok
 
     def _verdict(self) -> Comparison:
         pair = self.pair

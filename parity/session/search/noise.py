@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from parity.report.record import Difference
 from parity.values.robject import RObject
 
-NUDGES = 3
+NUDGES = 6
 _MARGIN = 1000  # a port may be this many times as far from R as R is from itself
+_FEW_BITS = 6
 _CEILING = 1e-12  # of the inputs' size: no larger gap is ever put down to rounding
 
 
@@ -25,12 +27,26 @@ def _doubles(value: RObject) -> list[float]:
     return value.data.tolist() if value.type == "double" else []
 
 
-def allowance(inputs: RObject, answer: RObject, nudged_answers: list[RObject]) -> float:
-    """The absolute gap that rounding can explain."""
-    exact = _doubles(answer)
-    others = (numbers for numbers in map(_doubles, nudged_answers) if len(numbers) == len(exact))
-    moves = [abs(a - b) for numbers in others for a, b in zip(exact, numbers, strict=True)]
-    move, size = (
-        max(filter(np.isfinite, numbers), default=0.0) for numbers in (moves, map(abs, _doubles(inputs)))
-    )
-    return min(_MARGIN * move, _CEILING * max(size, 1.0))
+def allowances(inputs: RObject, answer: RObject, nudged_answers: list[RObject]) -> list[float]:
+    """For each double of the answer, the absolute gap that rounding can explain; none if R never moved."""
+    exact = np.array(_doubles(answer))
+    others = [numbers for numbers in map(_doubles, nudged_answers) if len(numbers) == len(exact)]
+    with np.errstate(invalid="ignore"):
+        moves = np.nan_to_num(np.abs([exact, *others] - exact), posinf=0).max(axis=0)
+    if not moves.any():
+        return []
+    # What cancels leaves zero, or a few bits that may not move, and the port may be left with other bits.
+    few_bits = exact.view(np.uint64) << np.uint64(12 + _FEW_BITS) == 0
+    moves[few_bits & (np.abs(exact) <= _MARGIN * moves.max())] = moves.max()
+    size = max(filter(np.isfinite, map(abs, _doubles(inputs))), default=0.0)
+    return [float(f"{gap:.0e}") for gap in np.minimum(_MARGIN * moves, _CEILING * max(size, 1.0))]
+
+
+def explains(allowed: list[float], answer: RObject, difference: Difference) -> bool:
+    """Whether this value's own allowance covers it: a tiny p-value gets none from a large statistic."""
+    try:
+        reference, value = float(difference.reference), float(difference.value)
+    except ValueError:
+        return False
+    gaps = (gap for number, gap in zip(_doubles(answer), allowed, strict=True) if number == reference)
+    return abs(value - reference) <= max(gaps, default=0.0)

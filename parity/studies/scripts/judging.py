@@ -25,7 +25,6 @@ from parity.studies.scripts.tables import WRITTEN_RTOL, read_tables
 __tracebackhide__ = True
 
 _HINTED_RULE = re.compile(r'up_to="\w+"|key=\[[^]]*\]|rename=\{[^}]*\}|atol=[\d.e+-]*\d')
-_GLM_RTOL = 1e-4  # glm stops once 8 digits of the deviance hold, which settles half as many of a coefficient
 _MOST_TRIED = 100  # pairs of leftovers, in search of one value under two names
 
 
@@ -40,7 +39,7 @@ def judge(title: str, r: Side, results: Mapping[str, Result], python: Side, requ
         found.aside | dropped,
         [*r.notes, *python.notes, *_suggestions(found)],
     )
-    outcome.notes += _advice(outcome)
+    outcome.notes += _advice(outcome, r)
     if outcome.ok and (lack := _lack(r, found, outcome, request)):
         advice = "Give both scripts' results one name, or pair them with --map R_NAME=PYTHON_NAME."
         raise ScriptError("\n".join([lack, *outcome.left_out(), *outcome.notes, advice]))
@@ -49,8 +48,6 @@ def judge(title: str, r: Side, results: Mapping[str, Result], python: Side, requ
 
 def _check(pair: Match, results: Mapping[str, Result], request: Request) -> Comparison:
     rules = dict(request.tolerances)
-    if pair.r.kind == "an object of class glm":
-        rules.setdefault("rtol", max(_GLM_RTOL, settings.load().rtol))
     for name in sorted(pair.names):
         rules |= request.rules.get(name, {})
     renames = rules.get("rename") or []
@@ -87,7 +84,7 @@ def _lack(r: Side, found: Matching, outcome: Outcome, request: Request) -> str:
     return f"The scripts have only inputs in common ({names}), and nothing that R works out from them."
 
 
-def _advice(outcome: Outcome) -> list[str]:
+def _advice(outcome: Outcome, r: Side) -> list[str]:
     """For the first difference, what its hints cannot know: that the two sides are scripts."""
     if outcome.ok:
         return []
@@ -97,6 +94,11 @@ def _advice(outcome: Outcome) -> list[str]:
         advice.append(
             'read.csv keeps a blank cell of text as "", where pandas has it missing. '
             'With na.strings = c("NA", ""), R reads it as pandas does.'
+        )
+    if r.items[name].kind == "an object of class glm" and (first.digits or 0) > 4:
+        advice.append(
+            "glm stops once 8 digits of the deviance hold, which may settle only half as many of a "
+            "coefficient. control = list(epsilon = 1e-14) takes it further."
         )
     if rule := _HINTED_RULE.search(" ".join(first.hints)):
         typed = shlex.quote(f"{name}: {rule[0]}")
