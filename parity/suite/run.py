@@ -1,4 +1,4 @@
-"""The hooks round a whole run: settings, unused recordings, the summary and the report."""
+"""The hooks round a whole run: settings, the summary and the report."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from parity import settings
 from parity.errors import ParityError
 from parity.report.record import Check, Report
 from parity.suite import shelf
+from parity.suite.stock import Stock
 from parity.suite.tests import Tests
 
 _TAKES_R = re.compile(rb"def test\w*\((?:[^)]*[\s,])?r\s*[,:)]")
 _CALLS_R = re.compile(rb"""(?<![\w.])r(\(\s*[rf]?["']|\.(pair|source|data)\()""")
-_SELECTING = ("keyword", "markexpr", "deselect", "lf", "stepwise", "collectonly", "setuponly", "setupplan")
 
 
 def _looks_like_parity_tests(file: Path) -> bool:
@@ -32,8 +32,8 @@ def _looks_like_parity_tests(file: Path) -> bool:
 class Run:
     def __init__(self, config: pytest.Config):
         self.config, option = config, config.option
-        self._targets = [config.invocation_params.dir / name.partition("::")[0] for name in config.args]
-        start = next((path for path in self._targets if os.path.exists(path)), config.rootpath)
+        targets = [config.invocation_params.dir / name.partition("::")[0] for name in config.args]
+        start = next((path for path in targets if os.path.exists(path)), config.rootpath)
         try:
             self.settings = settings.read(os.path.abspath(start if start.is_dir() else start.parent)).changed(
                 mode=option.parity,
@@ -48,14 +48,13 @@ class Run:
         stack.enter_context(settings.pinned(self.settings))
         config.add_cleanup(stack.close)
         self.report = Report(f"Parity of {self.settings.root.name} with R")
-        self.tests = Tests(config, self.settings.root)
-        config.pluginmanager.register(self.tests, "parity-tests")
-        self._found: dict[object, Report] = {}  # by test; of several tries, the last
-        self._items: list[pytest.Item] = []
-        self._modules: set[Path] = set()
-        self._folders: set[Path] = set()
-        self._unused: set[Path] = set()
+        tests = Tests(config, self.settings.root)
+        self.stock = Stock(config, targets, tests)
+        config.pluginmanager.register(tests, "parity-tests")
+        config.pluginmanager.register(self.stock, "parity-stock")
+        self._found: dict[object, Report] = {}
         self._is_warm = False
+        self.failure = ""  # why the run fails, where no test says so
 
     def warm(self) -> None:
         """Start R, to be ready by the time that Python has done its imports."""
@@ -71,34 +70,10 @@ class Run:
     def pytest_report_header(self) -> str:
         return f"parity: {self.settings.mode}"
 
-    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        if collection_path.name != shelf.FOLDER:
-            return None
-        if any(collection_path.is_relative_to(os.path.abspath(target)) for target in self._targets):
-            self._folders.add(collection_path)
-        return True
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_make_collect_report(
-        self, collector: pytest.Collector
-    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
-        is_module = isinstance(collector, pytest.Module)
-        if (
-            is_module
-            and not self._is_warm
-            and not self.config.option.collectonly
-            and _looks_like_parity_tests(collector.path)
-        ):
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        wanted = isinstance(collector, pytest.Module) and not self.config.option.collectonly
+        if wanted and not self._is_warm and _looks_like_parity_tests(collector.path):
             self.warm()
-        report = yield
-        if not report.passed:
-            self._modules.discard(collector.path)
-        elif is_module:
-            self._modules.add(collector.path)
-        return report
-
-    def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self._items.append(item)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         file = report.nodeid.partition("::")[0]
@@ -125,38 +100,15 @@ class Run:
             vars(report).pop("parity", None)  # other plugins may write this report out as JSON
             self._found[len(self._found)] = found
 
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: Any) -> None:
-        unused, folders = getattr(node, "workeroutput", {}).get("parity", ([], []))
-        self._unused.update(map(Path, unused))
-        self._folders.update(map(Path, folders))
-
     @pytest.hookimpl(wrapper=True, trylast=True)  # inside xdist's wrapper, which sends a worker's output
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
         yield  # the last fixtures are torn down here, and may save recordings
         stopped = session.shouldstop or session.shouldfail or session.exitstatus not in (0, 1, 5)
-        self._folders |= self.tests.folders | {
-            folder for module in self._modules if (folder := module.parent / shelf.FOLDER).is_dir()
-        }
-        if self._folders and self._is_full_run():
-            self._unused.update(self._unused_here())
-        if hasattr(self.config, "workerinput"):
-            self.config.workeroutput["parity"] = ([*map(str, self._unused)], [*map(str, self._folders)])  # type: ignore[attr-defined]
-        elif not self.config.option.collectonly:
+        self.stock.take()
+        if not hasattr(self.config, "workerinput") and not self.config.option.collectonly:
             self._gather(stopped=bool(stopped))
             if not self._publish() and session.exitstatus in (0, 5):
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
-
-    def _is_full_run(self) -> bool:
-        selected = any(getattr(self.config.option, name, None) for name in _SELECTING)
-        return not selected and not any("::" in name for name in self.config.args)
-
-    def _unused_here(self) -> list[Path]:
-        used = {
-            shelf.stem(item.path, shelf.name_in_file(item)): self.tests.passed.get(item)
-            for item in self._items
-        }
-        return shelf.unused(self._folders, self._modules, used)
 
     def _gather(self, stopped: bool) -> None:
         report = self.report
@@ -168,9 +120,9 @@ class Run:
                 report.add_r(info)
         if stopped:
             report.problems.append("The run stopped before its last test")
-        unused = [] if stopped else sorted(self._unused)
+        unused = [] if stopped else sorted(self.stock.unused)
         if self.settings.mode == "record":
-            shelf.tidy(self._folders, unused)
+            shelf.tidy(self.stock.folders, unused)
         word = "Removed an unused" if self.settings.mode == "record" else "Unused"
         report.notices += [
             f"{word} recording: {os.path.relpath(file, self.settings.root)}" for file in unused
@@ -180,7 +132,7 @@ class Run:
 
     def _publish(self) -> bool:
         """Whether the report, if one was asked for, lets the run pass."""
-        option, self.failure = self.config.option, ""
+        option = self.config.option
         try:
             for package in option.parity_coverage:
                 from parity.studies.exports import cover
@@ -202,7 +154,7 @@ class Run:
         return not self.failure
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        report, failure = self.report, getattr(self, "failure", "")
+        report, failure = self.report, self.failure
         if not (report.checks or report.notices or report.coverage or failure):
             return
         from parity.report import github, summary
