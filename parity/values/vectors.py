@@ -67,7 +67,7 @@ def _from_numpy(values: NDArray[Any], missing: Mask) -> RObject | None:
     if kind in "OUT":
         return from_scalars(_filled(values, missing, None).tolist())
     if kind in "Mm":
-        return times.times_to_r(_filled(values, missing, values.dtype.type("NaT")))
+        return times.times_to_r(_filled(values, missing, np.array("NaT", values.dtype)))
     if kind == "b":
         return RObject("logical", _filled(values.astype(np.int32), missing, NA_INTEGER))
     if kind not in "iufc":
