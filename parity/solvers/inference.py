@@ -13,7 +13,6 @@ from parity.solvers.formula.design import Design
 from parity.solvers.formula.model import Data, Weights, as_frame, read_weights
 from parity.solvers.formula.terms import Term
 from parity.solvers.linalg import Floats
-from parity.solvers.printing import format_numbers
 
 if TYPE_CHECKING:
     from parity.solvers.linear import LinearFit
@@ -30,8 +29,10 @@ def confint(fit: LinearFit, level: float) -> pd.DataFrame:
 
 def _decimals(level: float) -> int:
     """Enough to give both percentages three digits."""
-    shown = format_numbers([50 - 50 * level, 50 + 50 * level], 3)[0]
-    return len(shown.partition(".")[2])
+    shown = (
+        np.format_float_positional(50 + side * level, 3, fractional=False, trim="-") for side in (-50, 50)
+    )
+    return max(len(text.partition(".")[2]) for text in shown)
 
 
 def anova(fit: LinearFit) -> pd.DataFrame:
@@ -108,9 +109,8 @@ def _warn_if_inestimable(fit: LinearFit, design: Design, columns: Floats) -> Non
         # Rounding in `alias` is relative to the whole fitted columns, not to the one row.
         size = np.abs(column) + np.abs(alias) @ solution.norms * ((1 / solution.norms) @ np.abs(columns))
         if (np.abs(column - alias @ columns) > _ESTIMABLE * size).any():
-            warn(
-                f"Some predictions depend on the aliased '{design.names[position]}', which counts as 0, as in R."
-            )
+            name = design.names[position]
+            warn(f"Some predictions depend on the aliased '{name}', which counts as 0, as in R.")
             return
 
 

@@ -86,7 +86,7 @@ def _carries_signal(whole: Floats, norms: Floats, kept: list[int], j: int, alias
     remainder = np.linalg.norm(whole[:, j] - whole[:, kept] @ alias)
     if spare_rows < 1 or remainder <= _ROUNDING_LEVEL * (norms[j] + np.abs(alias) @ norms[kept]):
         return False
-    explained, left = np.abs(np.linalg.qr(whole[:, [*kept, j, -1]], mode="r")[-2:, -1])
+    explained, left = np.abs(factor_columns(list(whole.T[[*kept, j, -1]]))[-2:, -1])
     critical = special.stdtrit(spare_rows, 1 - _SIGNAL_P_VALUE / 2)
     return bool(explained > max(critical * left / np.sqrt(spare_rows), _ROUNDING_LEVEL * norms[-1]))
 

@@ -45,8 +45,8 @@ class LinearFit:
         self.solution = solution = solve(design.columns, target, weights, self.n_obs, tol)
         for position in solution.lost_signal:
             warn(
-                f"'{design.names[position]}' is dropped as R drops it, being within tol={tol:g} of the columns"
-                " before it, yet it helps to explain the response. Centre it, or pass a smaller tol."
+                f"'{design.names[position]}' is dropped as R drops it, being within tol={tol:g} of the "
+                "columns before it, yet it helps to explain the response. Centre it, or lower lm's tol."
             )
         self.rank = len(solution.kept)
         self.df_residual = self.n_obs - self.rank

@@ -13,6 +13,8 @@ from parity.solvers.formula.variables import LOGICAL_LEVELS, Factor, Numbers, Va
 from parity.solvers.linalg import Floats
 
 MAX_ORDERED_LEVELS = 95  # R's own limit on polynomial contrasts
+MAX_CELLS = 2**31 - 1  # and on the design
+_ZERO_CONTRAST = 1e-15
 
 Levels = dict[int, tuple[tuple[str, ...], bool]]  # a factor's position -> its levels, and whether ordered
 Named = list[tuple[str, Floats]]
@@ -37,7 +39,7 @@ def find_levels(terms: Terms, frame: Frame) -> Levels:
             levels[position] = LOGICAL_LEVELS, False
         elif isinstance(variable, Factor):
             used, ordered = tuple(variable.used_levels()), variable.kind == "an ordered factor"
-            if len(used) < 2:
+            if len(used) < 2 and (terms.terms or terms.intercept):  # an empty model codes nothing
                 raise ModelError(f"'{node.text}' has only the level {used[0]!r}; a factor needs 2 or more.")
             levels[position] = used, ordered
     return levels
@@ -45,20 +47,20 @@ def find_levels(terms: Terms, frame: Frame) -> Levels:
 
 def build_design(terms: Terms, frame: Frame, levels: Levels) -> Design:
     variables = list(frame.variables)
-    for position in range(1, len(terms.variables)):
-        variables[position] = _conform(
-            terms.variables[position].text, variables[position], levels.get(position)
-        )
+    for position in frozenset().union(*terms.terms) - RESPONSE:
+        name = terms.variables[position].text
+        variables[position] = conform(name, variables[position], levels.get(position))
     names, columns, owners = [], [], list[Term]()
     if terms.intercept:
         names, columns, owners = ["(Intercept)"], [np.ones(len(frame))], [frozenset()]
+    most = min(MAX_COLUMNS, MAX_CELLS // max(1, len(frame)))
     for term, in_full in _codings(terms, levels):
         if term == RESPONSE:
             warn("The response is also a term of the formula. That term is dropped, as in R.")
             continue
-        if len(names) + math.prod(_width(variables[i], i in in_full) for i in term) > MAX_COLUMNS:
+        if len(names) + math.prod(_width(variables[i], i in in_full) for i in term) > most:
             raise ModelError(
-                f"'{terms.label(term)}' takes the model past the limit of {MAX_COLUMNS:,} coefficients."
+                f"'{terms.label(term)}' takes the model past the limit of {most:,} coefficients."
                 " Is a column of numbers or identifiers being read as levels?"
             )
         parts = [_code(terms.variables[i].text, variables[i], i in in_full) for i in sorted(term)]
@@ -81,7 +83,7 @@ def single_column(name: str, variable: Variable) -> Floats:
     return variable.values
 
 
-def _conform(name: str, variable: Variable, fitted: tuple[tuple[str, ...], bool] | None) -> Variable:
+def conform(name: str, variable: Variable, fitted: tuple[tuple[str, ...], bool] | None) -> Variable:
     """Put a variable on the levels that the model was fitted with."""
     if fitted is None:
         if isinstance(variable, Factor) or variable.kind == "logicals":
@@ -91,8 +93,8 @@ def _conform(name: str, variable: Variable, fitted: tuple[tuple[str, ...], bool]
         raise ModelError(f"'{name}' must be one column.")
     (levels, ordered), factor = fitted, as_factor(variable)
     codes = factor.with_levels(levels).codes
-    if (codes < 0).any():
-        unseen = factor.levels[factor.codes[codes.argmin()]]
+    if (is_new := (codes < 0) & (factor.codes >= 0)).any():
+        unseen = factor.levels[factor.codes[is_new.argmax()]]
         raise ModelError(f"'{name}' has the new level {unseen!r}. {nearest(unseen, levels)}")
     return Factor(codes, levels, "an ordered factor" if ordered else "a factor")
 
@@ -137,5 +139,6 @@ def _code(name: str, variable: Variable, in_full: bool) -> Named:
     if count > MAX_ORDERED_LEVELS:
         raise ModelError(f"'{name}' has {count} ordered levels, and R allows {MAX_ORDERED_LEVELS}.")
     _, contrasts = Basis.fit(np.arange(float(count)), count - 1)
+    contrasts[np.abs(contrasts) < _ZERO_CONTRAST] = 0.0  # or a column of nothing but rounding could be fitted
     suffixes = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, count))]
     return [(name + suffix, row[variable.codes]) for suffix, row in zip(suffixes, contrasts, strict=False)]

@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from parity.solvers.errors import FormulaError, ModelError, warn
-from parity.solvers.formula.design import Design, build_design, find_levels, single_column
+from parity.solvers.formula.design import Design, build_design, conform, find_levels, single_column
 from parity.solvers.formula.evaluate import evaluate
 from parity.solvers.formula.frame import Frame, complete_rows
 from parity.solvers.formula.functions import Memory
 from parity.solvers.formula.terms import expand, has_dot
-from parity.solvers.formula.variables import Numbers, from_series, read_column
+from parity.solvers.formula.variables import Numbers, Variable, from_series, read_column
 from parity.solvers.linalg import Floats
 
 Data = pd.DataFrame | Mapping[str, Any]
@@ -51,19 +51,22 @@ class Model:
     def code(self, data: pd.DataFrame) -> tuple[Frame, Design]:
         """The design of new data, which needs no response."""
         terms = self.terms
-        needs_response = any(0 in term and len(term) > 1 for term in terms.terms)
-        named = []
-        for position, (node, memory) in enumerate(zip(terms.variables, self._memories, strict=True)):
-            if position == 0 and not needs_response:
-                named.append((node.text, Numbers(np.zeros(len(data)))))
-                continue
-            named.append((node.text, evaluate(node, data, memory)))
+        if any(0 in term and len(term) > 1 for term in terms.terms):
+            raise ModelError("The response is part of an interaction, so the model cannot predict it.")
+        used = terms.offsets.union(*terms.terms)
+        # As in R, a removed variable drops no row here, and a new level is refused even in an incomplete row.
+        named: list[tuple[str, Variable]] = [("", Numbers(np.zeros(len(data))))] * len(terms.variables)
+        for position, node in enumerate(terms.variables[1:], 1):
+            variable = evaluate(node, data, self._memories[position])
+            variable = conform(node.text, variable, self._levels.get(position))
+            if position in used:
+                named[position] = node.text, variable
             inner = [call for call in list(node.walk())[1:] if call.kind == "call"]
             if any(
                 call.head == "scale" or (call.head == "poly" and "raw" not in call.keywords) for call in inner
             ):
                 warn(f"As in R, a scale() or poly() inside '{node.text}' is fitted afresh to the new data.")
-        frame = complete_rows(named, data.index, terms.offsets.union(*terms.terms))
+        frame = complete_rows(named, data.index, used)
         return frame, build_design(terms, frame, self._levels)
 
 

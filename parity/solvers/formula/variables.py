@@ -77,7 +77,7 @@ def from_series(column: "pd.Series[Any]", subject: str) -> Variable:
     if isinstance(dtype, pd.CategoricalDtype):
         labels = tuple(map(_label, dtype.categories.tolist()))
         kind = "an ordered factor" if dtype.ordered else "a factor"
-        return Factor(column.cat.codes.to_numpy(np.intp), labels, kind).with_levels(dict.fromkeys(labels))
+        return Factor(np.asarray(column.cat.codes, np.intp), labels, kind).with_levels(dict.fromkeys(labels))
     content = pd.api.types.infer_dtype(column.dropna() if dtype == np.object_ else column)
     if content == "string":
         codes, distinct = pd.factorize(column)
@@ -89,7 +89,7 @@ def from_series(column: "pd.Series[Any]", subject: str) -> Variable:
     if content in ("date", "datetime", "datetime64"):
         elapsed = pd.to_datetime(column, utc=True) - pd.Timestamp("1970-01-01", tz="UTC")
         unit = pd.Timedelta(days=1) if content == "date" else pd.Timedelta(seconds=1)
-        return Numbers((elapsed / unit).to_numpy(np.float64), "times")
+        return Numbers(np.asarray(elapsed / unit, np.float64), "times")
     raise ModelError(f"{subject} holds {content} values. Make it numbers, logicals, text or a Categorical.")
 
 

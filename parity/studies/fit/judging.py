@@ -13,7 +13,7 @@ from parity.studies.fit.reference import Reference
 def judge(
     reference: Reference, side: str, figures: Figures, bounds: Figures, reasons: Mapping[str, str], name: str
 ) -> Table:
-    """Make the check, and give its table. A figure with a reason may differ, and is then a known difference."""
+    """Make the check, and give its table. A figure with a reason may differ, as a known difference."""
     rows, known = [], {}
     for figure, title in TITLES.items():
         bound = values(bounds[figure])

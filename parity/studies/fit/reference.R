@@ -8,6 +8,21 @@ confined_formula <- function(text, allowed) {
   structure(tree, class = "formula", .Environment = list2env(known, parent = emptyenv()))
 }
 
+# R's polynomial contrasts hold about 1e-17 where the value is 0. If a column of `fit` is nothing but that
+# rounding, this is the model fitted again with exact zeros; otherwise it is NULL.
+without_rounding_columns <- function(fit, ...) {
+  exact <- lapply(Filter(is.ordered, fit$model), function(x) {
+    contrast <- contr.poly(nlevels(x))
+    replace(contrast, abs(contrast) < 1e-14, 0)
+  })
+  if (!length(exact) || !length(coef(fit))) return(NULL)
+  counted <- if (is.null(fit$weights)) TRUE else fit$weights > 0
+  is_empty <- function(design) colSums(design[counted, , drop = FALSE] != 0) == 0
+  if (any(is_empty(model.matrix(terms(fit), fit$model, exact)) & !is_empty(fit$x))) {
+    weighted_lm(..., contrasts = exact)
+  }
+}
+
 # The figures that are compared. Each coefficient is a field, so that it can have a tolerance of its own.
 compared_figures <- function(fit, figures, by_coefficient, labels) {
   found <- lm_figures(fit)[figures]

@@ -14,6 +14,12 @@ from parity.studies.fit.figures import BY_COEFFICIENT, TITLES, Figures, labels, 
 
 _OPERATORS = ["(", "+", "-", "*", "/", "^", "%%", "%/%", "==", "!=", "<", "<=", ">", ">=", "!", "&", "|"]
 _ALLOWED = [*FUNCTIONS, *CONSTANTS, *_OPERATORS, "c"]
+_FIT = """
+model <- confined_formula(formula, allowed)
+plain <- weighted_lm(model, data, weights, x = TRUE)
+mended <- without_rounding_columns(plain, model, data, weights, x = TRUE)
+if (is.null(mended)) plain else mended
+"""
 
 
 def load(r: parity.R) -> None:
@@ -26,12 +32,16 @@ class Reference:
 
     def __init__(self, r: parity.R, table: pd.DataFrame, formula: str, weights: str | None):
         self.model = r(
-            "weighted_lm(confined_formula(formula, allowed), data, weights, x = TRUE)",
+            _FIT,
             formula=re.sub("[\r\n]", " ", formula),  # to R, a line break may end the formula
             allowed=_ALLOWED,
             data=table,
             weights=weights,
         )
+        # Where the reference is not plain `lm`, the coefficients that it aliases and plain `lm` does not.
+        self.fitted_to_rounding: list[str] = r(
+            "as.list(if (!is.null(mended)) names(which(is.na(coef(mended)) & !is.na(coef(plain)))))"
+        ).value
         self.names: list[str] = self.model.then("as.list(names(coef(.)))").value
         self.result = self.model.then(
             "compared_figures(., figures, by_coefficient, labels)",

@@ -10,10 +10,11 @@ import parity
 from parity.report.record import Report, Section
 from parity.solvers import lm
 from parity.solvers.errors import ModelWarning
+from parity.solvers.linear import LinearFit
 from parity.studies.fit import showing
 from parity.studies.fit.descent import compare_descents
 from parity.studies.fit.design import check_computed_columns
-from parity.studies.fit.figures import Figures, of_port
+from parity.studies.fit.figures import Figures, of_port, values
 from parity.studies.fit.judging import judge
 from parity.studies.fit.reference import Reference
 from parity.studies.fit.third_opinion import Statsmodels
@@ -53,6 +54,8 @@ def compare_fits(
         )
     bounds, excuses = tolerances.bounds(), _OLDER_R if reference.explains_offset else {}
     verdicts = [judge(reference, "Python", python, bounds, excuses, "The Python lm against R")]
+    if reference.fitted_to_rounding:
+        _check_plain_lm(r, reference, fit)
     others = {"Python": python}
     notes = [f"{fit.n_obs:,} of {len(table):,} rows are fitted.", *_limits(tolerances, bounds)]
     notes += dict.fromkeys(str(warning.message) for warning in caught)
@@ -60,7 +63,7 @@ def compare_fits(
 
     # What follows builds on the port's design, which says nothing of R's unless it has the same shape.
     same_shape = list(fit.coefficients.notna()) == list(reference.kept)
-    same_shape &= len(fit.fitted) == len(showing.values(reference.figures["fitted"]))
+    same_shape &= len(fit.fitted) == len(values(reference.figures["fitted"]))
     if same_shape and fit.rank:
         statsmodels, wider = Statsmodels(fit), tolerances.bounds(pseudo_inverse=True)
         others["statsmodels"] = statsmodels.as_it_comes()
@@ -78,6 +81,16 @@ def compare_fits(
     if descent and same_shape:
         report.sections.append(compare_descents(r, reference, fit, bounds))
     advance()
+
+
+def _check_plain_lm(r: parity.R, reference: Reference, fit: LinearFit) -> None:
+    reason = (
+        f"R fits {reference.fitted_to_rounding[0]}, a column that is nothing but the rounding of a zero "
+        "contrast. For the other checks, R is given exact zeros"
+    )
+    r("unname(is.na(coef(plain)))").check(
+        fit.coefficients.isna().to_numpy(), name="The aliased columns", known=parity.Known(reason)
+    )
 
 
 def _limits(tolerances: Tolerances, bounds: Figures) -> list[str]:

@@ -13,12 +13,12 @@ from parity.solvers.linalg import Floats
 from parity.solvers.linear import LinearFit
 from parity.studies.fit.figures import BY_COEFFICIENT, TITLES, Figures, lay_out, spread
 
-_BADLY_SCALED = 10.0  # the longest column over the shortest
+_BADLY_SCALED = 4.0  # the longest column over the shortest
 _BY_FREEDOM = ("std_errors", "t_values", "p_values", "sigma", "df_residual", "f_statistic", "aic")
 
 
 class Statsmodels:
-    """Its own formulas run Python code and code factors otherwise than R, so it is given the port's design."""
+    """Its own formulas run Python code and code factors otherwise than R, so it gets the port's design."""
 
     def __init__(self, fit: LinearFit):
         model = fit.model
