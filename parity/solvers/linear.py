@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -52,7 +52,6 @@ class LinearFit:
         self.df_residual = self.n_obs - self.rank
         if not self.df_residual:
             solution.residuals[slice(None) if weights is None else weights > 0] = 0.0
-        self._fitted = model.response - solution.residuals
         self.weighted_residuals = (
             solution.residuals * np.sqrt(weights) if weights is not None else solution.residuals
         )
@@ -113,7 +112,9 @@ class LinearFit:
 
     @cached_property
     def fitted(self) -> pd.Series[float]:
-        return pd.Series(self._fitted, self.model.frame.kept_index)
+        if self.n_obs < len(self.model.frame):  # a row of zero weight may have a wild response
+            return cast("pd.Series[float]", self.predict())
+        return pd.Series(self.model.response - self.solution.residuals, self.model.frame.kept_index)
 
     @cached_property
     def residuals(self) -> pd.Series[float]:

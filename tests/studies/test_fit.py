@@ -102,16 +102,16 @@ def test_awkward_names_stay_names():
     assert result.exit_code == 0, result.output
 
 
-def mistaken(figure):
+def mistaken(figure, place=1, error=1e-6):
     def port(*arguments):
         model = lm(*arguments)
         of_port(model)  # the other figures are worked out before this one is spoilt
         value = getattr(model, figure)
         if isinstance(value, pd.Series):
             value = value.copy()
-            value.iloc[1] *= 1 + 1e-6
+            value.iloc[place] *= 1 + error
         else:
-            value = value + 1 if figure == "df_residual" else value * (1 + 1e-6)
+            value = value + 1 if figure == "df_residual" else value * (1 + error)
         setattr(model, figure, value)
         return model
 
@@ -138,6 +138,8 @@ def test_many_rows_do_not_hide_an_error(checks, monkeypatch):
     assert failed(checks(data, "y ~ x")) == []
     monkeypatch.setattr(study, "lm", mistaken("coefficients"))
     assert failed(checks(data, "y ~ x")) == [PORT]
+    monkeypatch.setattr(study, "lm", mistaken("residuals", place=1000, error=1e-8))
+    assert failed(checks(data, "y ~ x")) == [f"{PORT}, off the pivot rows"]
 
 
 @pytest.mark.parametrize("formula", ["lpsa ~ lcavol", "lpsa ~ lcavol + age + lcp", "lpsa ~ age + lcavol"])
@@ -184,7 +186,7 @@ def test_a_wrong_descent_is_caught(checks, monkeypatch, only_at_a_rate):
 def test_statsmodels_differs_for_a_stated_reason(checks, formula, weights, figure, reason):
     found = checks(PROSTATE, formula, weights=weights)
     assert [found[name].verdict for name in (PORT, PLAIN, HELD)] == ["agrees", "known", "agrees"]
-    assert reason in dict(known.split(": ", 1) for known in found[PLAIN].known)[figure]
+    assert any(reason in each and TITLES[figure] in each for each in found[PLAIN].known[0].split("; "))
 
 
 X, NOISE = np.arange(-10.0, 11), np.random.default_rng(0).normal(size=21)
@@ -201,6 +203,7 @@ HARD = {
     "years": ("y ~ x + I(x^2)", {"x": X + 2000, "y": 1e6 + NOISE}),
     "tiny units": ("y ~ x", {"x": X * 1e-100, "y": NOISE * 1e-30}),
     "uneven weights": ("y ~ x", {"x": X, "y": NOISE, "w": 10**X}),
+    "a wild row of no weight": ("y ~ x", {"x": X, "y": [1e9, *NOISE[1:]], "w": X + 10}),
     "many ordered levels": ("y ~ ordered(x)", {"x": [*X[:18], 0, 1, 2], "y": NOISE}),
 }
 

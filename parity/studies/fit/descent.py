@@ -6,7 +6,7 @@ import parity
 from parity.bundled import R_SCRIPTS
 from parity.report.record import Section, Table
 from parity.solvers import gradient_descent
-from parity.solvers.descent import steps_to_converge
+from parity.solvers.descent import DescentError, steps_to_converge
 from parity.solvers.linalg import Floats
 from parity.solvers.linear import LinearFit
 from parity.studies.fit.figures import Figures, labels, values
@@ -38,28 +38,23 @@ def compare_descents(r: parity.R, reference: Reference, fit: LinearFit, bounds: 
     atol = float(f"{2 * rounding(len(y)) * memory * size:.0e}")
     in_r.check(run.theta, name="The Python descent matches R's", rtol=0, atol=atol)
 
+    shortfall = f"takes {needed:.3g} steps" if needed < np.inf else "is out of reach"
+    notes = ["That reaches least squares." if run.converged else f"At this rate, least squares {shortfall}."]
+
     names = [name for name, is_kept in zip(reference.names, kept, strict=True) if is_kept]
-    keys = labels(names)
     best = to_standard @ values(reference.figures["coefficients"])[kept]
-    slack = np.abs(to_standard) @ values(bounds["coefficients"])[kept]
-    default = gradient_descent(X, y).theta
-    parity.check(
-        dict(zip(keys, best, strict=True)),
-        dict(zip(keys, default, strict=True)),
-        name="The default descent reaches R's least squares",
-        rtol=1e-8,
-        atol=dict(zip(keys, slack, strict=True)),
-    )
-    columns = zip(names, values(in_r.value), run.theta, default, best, strict=True)
-    table = Table(
-        f"After {steps:,} steps at rate {rate:g} (tolerance {atol:.0e})",
-        ["Term", "R", "Python", "Default descent", "R's lm"],
-        [[name, *map(number, figures)] for name, *figures in columns],
-    )
-    shortfall = f"That is short of least squares, which takes {needed:.2g} steps at this rate."
-    return Section(
-        _TITLE, [table], ["That is enough to reach least squares." if run.converged else shortfall]
-    )
+    columns = {"R": values(in_r.value), "Python": run.theta, "R's lm": best}
+    try:
+        columns["Default descent"] = default = gradient_descent(X, y).theta
+    except DescentError as refusal:  # it promises 8 digits or none
+        notes.append(f"The default descent gives no answer: {refusal}.")
+    else:
+        slack = np.abs(to_standard) @ values(bounds["coefficients"])[kept]
+        theirs, ours, atols = (dict(zip(labels(names), each, strict=True)) for each in (best, default, slack))
+        parity.check(theirs, ours, name="The default descent reaches R's lm", rtol=1e-8, atol=atols)
+    rows = [[name, *map(number, row)] for name, *row in zip(names, *columns.values(), strict=True)]
+    title = f"After {steps:,} steps at rate {rate:g} (tolerance {atol:.0e})"
+    return Section(_TITLE, [Table(title, ["Term", *columns], rows)], notes)
 
 
 def _standardise(fit: LinearFit) -> tuple[Floats, Floats, Floats]:

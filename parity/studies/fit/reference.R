@@ -51,15 +51,21 @@ conditioning <- function(fit) {
   kept <- which(!is.na(coef(fit)))
   first <- seq_along(kept)
   intercept <- attr(terms(fit), "intercept")
+  factor <- if (length(kept)) qr.R(fit$qr)[first, first, drop = FALSE] else numeric()
+  inverse <- matrix(0, length(coef(fit)), length(kept))
+  if (length(kept)) inverse[kept, ] <- backsolve(factor, diag(length(kept)))
   list(
-    factor = if (length(kept)) as.vector(qr.R(fit$qr)[first, first]) else numeric(),
+    factor = as.vector(factor),
+    pivot_rows = as.list(which(weights > 0)[first]),
     rows = sum(weights > 0),
     intercept = intercept,
     data_length = length_of(as.numeric(fit$model[[1]])) + length_of(fit$offset),
     explained_length = sqrt(sum(as.numeric(fit$effects)[first[first > intercept]]^2)),
     residual_length = length_of(residuals(fit)),
+    largest_residual = max(abs(residuals(fit))),
     least_weight = min(weights[weights > 0]),
-    unweighted_reach = vapply(unname(kept), function(place) max(0, abs(fit$x[weights == 0, place])), 0)
+    # The most that any row's fitted value moves when the whole fit moves by 1.
+    reach = if (length(kept)) sqrt(max(rowSums((fit$x %*% inverse)^2))) else 0
   )
 }
 

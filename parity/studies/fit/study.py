@@ -15,13 +15,14 @@ from parity.studies.fit import showing
 from parity.studies.fit.descent import compare_descents
 from parity.studies.fit.design import check_computed_columns
 from parity.studies.fit.figures import Figures, of_port, values
-from parity.studies.fit.judging import judge
+from parity.studies.fit.judging import check_other_rows, judge
 from parity.studies.fit.reference import Reference
 from parity.studies.fit.third_opinion import Statsmodels
 from parity.studies.fit.tolerances import Tolerances
 
 STAGES = 4
 
+_WORTH_A_CHECK = 10
 _OLDER_R = dict.fromkeys(
     ["r_squared", "f_statistic"], "this R counts an offset as explained, and 4.5 does not"
 )
@@ -58,6 +59,8 @@ def compare_fits(
         _check_plain_lm(r, reference, fit)
     others = {"Python": python}
     notes = [f"{fit.n_obs:,} of {len(table):,} rows are fitted.", *_limits(tolerances, bounds)]
+    if (tighter := tolerances.off_the_pivots()) < bounds["residuals"] / _WORTH_A_CHECK:
+        notes.append(check_other_rows(reference, python, tighter))
     notes += dict.fromkeys(str(warning.message) for warning in caught)
     advance()
 

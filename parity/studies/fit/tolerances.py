@@ -1,7 +1,7 @@
 """How far rounding alone can move each figure, worked out from R's fit so that no port can widen it.
 
 A stable solver gives the exact fit of data whose columns are each off by a small share of their length.
-The bounds follow that share to first order (Higham, Accuracy and Stability of Numerical Algorithms, ch. 20).
+The bounds follow that share to first order.
 """
 
 import math
@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 from scipy.linalg import solve_triangular
 
+from parity.solvers.linalg import Floats
 from parity.studies.fit.figures import Figures, lay_out, spread, values
 from parity.studies.fit.reference import Reference
 
@@ -37,46 +38,30 @@ class Tolerances:
         self._deviations = np.linalg.norm(inverse, axis=1)
         self._couplings = np.abs(inverse @ inverse.T).sum(axis=1)
         self.condition = max(1.0, float(self._deviations.sum()))
-        self.share = rounding(facts["rows"]) + 2 * design_gap
+        self.share, self._design_gap = rounding(facts["rows"]) + 2 * design_gap, design_gap
+        self._left = np.float64(facts["residual_length"])
+        # The size of the terms of y - Xb before they cancel.
+        self._magnitude: float = facts["data_length"] + self._sizes("coefficients") @ self._lengths
 
     def bounds(self, pseudo_inverse: bool = False) -> Figures:
         """statsmodels' pseudo-inverse is less stable than a QR factorisation, and is allowed for."""
-        reference, facts = self._reference, self._reference.conditioning
-        estimates, errors, t, p = (
-            np.abs(values(reference.figures[figure])[reference.kept])
-            for figure in ("coefficients", "std_errors", "t_values", "p_values")
-        )
-        share = self.share * (math.sqrt(len(estimates) + 1) if pseudo_inverse else 1)
-        left, freedom = np.float64(facts["residual_length"]), reference.figures["df_residual"]
-
-        direct = share * (
-            facts["data_length"] + estimates @ self._lengths
-        )  # the terms of y - Xb, uncancelled
+        reference, facts, left = self._reference, self._reference.conditioning, self._left
+        share = self.share * (math.sqrt(len(self._lengths) + 1) if pseudo_inverse else 1)
+        direct = share * self._magnitude
         of_estimates = (direct * self._deviations + share * left * self._couplings) / self._lengths
         of_fit = direct + share * self.condition * (facts["data_length"] if pseudo_inverse else left)
+        of_rows = 2 * of_fit * max(facts["least_weight"] ** -0.5, facts["reach"])
+        freedom = reference.figures["df_residual"]
+        to_sigma = freedom**-0.5 if freedom else 0.0
         with np.errstate(all="ignore"):
-            of_left = direct + np.fmin(
-                of_fit, of_fit**2 / left
-            )  # a turn of the fit changes it in second order
-            of_sigma = of_left / math.sqrt(freedom) if freedom else 0.0
-            sigma = left / math.sqrt(freedom) if freedom else 0.0
-            of_errors = (of_sigma * self._deviations + share * sigma * self._couplings) / self._lengths
-            of_t = np.where(
-                errors > 2 * of_errors, (t * errors + of_estimates) / (errors - of_errors) - t, np.inf
+            of_left = direct + np.fmin(of_fit, of_fit**2 / left)  # the rest of `of_fit` is at right angles
+            of_sigma = to_sigma * of_left
+            of_errors = (
+                to_sigma * (of_left * self._deviations + share * left * self._couplings) / self._lengths
             )
-            of_t += share * t
-            of_p = 2 * special.stdtr(freedom, np.minimum(0, of_t - t)) - 2 * special.stdtr(freedom, -t - of_t)
-            of_p = np.where(of_t < np.inf, of_p + _TAIL_RTOL * p + _UNDERFLOW, np.inf)
+            by_coefficient = {"coefficients": of_estimates, "std_errors": of_errors}
+            by_coefficient |= self._tests(of_estimates, of_errors)
             overall = self._overall(float(of_fit), float(of_left), pseudo_inverse)
-        of_rows = max(
-            of_fit / math.sqrt(facts["least_weight"]), values(facts["unweighted_reach"]) @ of_estimates
-        )
-        by_coefficient = {
-            "coefficients": of_estimates,
-            "std_errors": of_errors,
-            "t_values": of_t,
-            "p_values": of_p,
-        }
         return lay_out(
             reference.names,
             **{figure: spread(_tidy(bound), reference.kept, 0.0) for figure, bound in by_coefficient.items()},
@@ -84,13 +69,31 @@ class Tolerances:
             sigma=float(_tidy(of_sigma)),
             df_residual=0.0,
             fitted=float(_tidy(of_rows)),
-            residuals=float(_tidy(of_rows)),
+            residuals=float(_tidy(of_rows + _EPSILON * facts["largest_residual"])),
         )
+
+    def off_the_pivots(self) -> float:
+        """R's drift lands on its first rows, one for each coefficient. This bounds the other rows."""
+        facts = self._reference.conditioning
+        spread_out = self.share * (self._magnitude + self.condition * self._left) * facts["reach"]
+        own = (rounding(0) + 2 * self._design_gap) * self._magnitude / math.sqrt(facts["least_weight"])
+        return float(_tidy(spread_out + own + _EPSILON * facts["largest_residual"]))
+
+    def _sizes(self, figure: str) -> Floats:
+        return np.abs(values(self._reference.figures[figure])[self._reference.kept])
+
+    def _tests(self, of_estimates: Floats, of_errors: Floats) -> dict[str, Floats]:
+        errors, t, p = map(self._sizes, ("std_errors", "t_values", "p_values"))
+        largest_t = (1 + self.share) * (t * errors + of_estimates) / (errors - of_errors)
+        of_t = np.where(errors > 2 * of_errors, largest_t - t, np.inf)
+        tails = special.stdtr(self._reference.figures["df_residual"], [np.minimum(0, of_t - t), -t - of_t])
+        of_p = np.where(of_t < np.inf, 2 * (tails[0] - tails[1]) + _TAIL_RTOL * p + _UNDERFLOW, np.inf)
+        return {"t_values": of_t, "p_values": of_p}
 
     def _overall(self, of_fit: float, of_left: float, by_difference: bool) -> dict[str, Any]:
         """R-squared, F and AIC, from the extremes of the two sums of squares."""
         facts, figures = self._reference.conditioning, self._reference.figures
-        left, explained = np.float64(facts["residual_length"]), np.float64(facts["explained_length"])
+        left, explained = self._left, np.float64(facts["explained_length"])
         left_range = np.maximum(0, left + np.array([of_left, -of_left])) ** 2
         explained_range = np.maximum(0, explained + np.array([-of_fit, of_fit])) ** 2
         if by_difference:  # of the total and the residual sum, each with its rounding
