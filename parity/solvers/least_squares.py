@@ -1,5 +1,6 @@
 """Weighted least squares with R's rule for dependent columns, refined where rounding would cost digits."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,7 +36,7 @@ class Solution:
 
     def sensitivity(self, residual_norm: float) -> Floats:
         """To first order, the most that each coefficient moves per unit of relative error in the columns."""
-        covariance = self.inverse @ self.inverse.T
+        covariance = blas.dgemm(1.0, self.inverse, self.inverse, trans_b=1)
         return np.asarray(
             np.sqrt(covariance.diagonal()) * self.magnitude
             + residual_norm * (np.abs(covariance) @ self.norms)
@@ -96,11 +97,12 @@ def _refine(
 ) -> None:
     """Fill in the residuals, and correct the coefficients by (X'WX)^-1 X'Wr, all in place."""
     coefficients, residuals, inverse = solution.coefficients, solution.residuals, solution.inverse
-    sizes = np.abs(coefficients)
-    if len(y) * len(columns) > _SMALL_CELLS:  # judge a coefficient near zero beside the whole fit
-        sizes = solution.magnitude / solution.norms
+    sizes, residual_size = np.abs(coefficients), residual_norm
+    if len(y) * len(columns) > _SMALL_CELLS:
+        # Judge a coefficient near zero beside the whole fit, and let the residuals' errors average out.
+        sizes, residual_size = solution.magnitude / solution.norms, residual_norm * math.sqrt(len(y))
     wanted = _WANTED_ERROR * sizes
-    exact_fit = EPSILON * solution.magnitude > _WANTED_ERROR * residual_norm
+    exact_fit = EPSILON * solution.magnitude > _WANTED_ERROR * residual_size
     if not exact_fit and (EPSILON * solution.sensitivity(residual_norm) <= wanted).all():
         _subtract(residuals, columns, coefficients)
         return

@@ -1,4 +1,7 @@
-"""The linear algebra that the solvers share."""
+"""The linear algebra that the solvers share.
+
+Large products go through scipy's BLAS alone. numpy brings its own, whose idle threads would slow it.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,8 +11,8 @@ from scipy.linalg import lapack
 
 Floats = NDArray[np.float64]
 
-_BLOCK_ROWS = 1024  # a block stays in cache, and is too small for BLAS to spend time waking its threads
-_PANEL_COLUMNS = 8
+_BLOCK_ROWS = 2048  # a block stays in cache
+_NARROW = 32  # columns, below which narrower panels are quicker, and wake no threads
 
 
 def triangular_factor(X: Floats, y: Floats) -> Floats:
@@ -42,5 +45,5 @@ def row_blocks(columns: Sequence[Floats], size: int) -> Iterator[tuple[slice, Fl
 
 def absorb_rows(factor: Floats, rows: Floats) -> Floats:
     """The triangular factor of `factor` stacked on `rows`. Both may be overwritten."""
-    panel = min(_PANEL_COLUMNS, len(factor))
+    panel = min(4 if len(factor) < _NARROW else 8, len(factor))
     return np.asarray(lapack.dtpqrt(0, panel, factor, rows, overwrite_a=1, overwrite_b=1)[0])

@@ -9,6 +9,7 @@ from typing import Literal, cast
 import numpy as np
 import pandas as pd
 from scipy import special
+from scipy.linalg import blas
 
 from parity.solvers import inference
 from parity.solvers.errors import ModelError, warn
@@ -55,7 +56,7 @@ class LinearFit:
         self.weighted_residuals = (
             solution.residuals * np.sqrt(weights) if weights is not None else solution.residuals
         )
-        self.rss = float(self.weighted_residuals @ self.weighted_residuals)
+        self.rss = float(blas.ddot(self.weighted_residuals, self.weighted_residuals))
         self.sigma = math.sqrt(_ratio(self.rss, self.df_residual))
 
         # Each column's own share of the explained sum of squares, after the columns before it.

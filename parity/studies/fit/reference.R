@@ -8,7 +8,7 @@ confined_formula <- function(text, allowed) {
   structure(tree, class = "formula", .Environment = list2env(known, parent = emptyenv()))
 }
 
-# R's polynomial contrasts hold about 1e-17 where the value is 0. If a column of `fit` is nothing but that
+# R's polynomial contrasts hold about 1e-17 where the value is 0. If a fitted column is nothing but that
 # rounding, this is the model fitted again with exact zeros; otherwise it is NULL.
 without_rounding_columns <- function(fit, ...) {
   exact <- lapply(Filter(is.ordered, fit$model), function(x) {
@@ -17,10 +17,8 @@ without_rounding_columns <- function(fit, ...) {
   })
   if (!length(exact) || !length(coef(fit))) return(NULL)
   counted <- if (is.null(fit$weights)) TRUE else fit$weights > 0
-  is_empty <- function(design) colSums(design[counted, , drop = FALSE] != 0) == 0
-  if (any(is_empty(model.matrix(terms(fit), fit$model, exact)) & !is_empty(fit$x))) {
-    weighted_lm(..., contrasts = exact)
-  }
+  is_zero <- colSums(model.matrix(terms(fit), fit$model, exact)[counted, , drop = FALSE] != 0) == 0
+  if (any(is_zero & !is.na(coef(fit)))) weighted_lm(..., contrasts = exact)
 }
 
 # The figures that are compared. Each coefficient is a field, so that it can have a tolerance of its own.
@@ -30,13 +28,13 @@ compared_figures <- function(fit, figures, by_coefficient, labels) {
   found
 }
 
-# The columns that R computes, and may round otherwise than Python: all but plain data and indicators.
+# The fitted columns that R computes, and may round otherwise than Python: not plain data or indicators.
 computed_columns <- function(fit) {
   variables <- as.list(attr(terms(fit), "variables"))[-1]
   frame <- fit$model[seq_along(variables)]
   computed <- mapply(function(code, x) is.ordered(x) || (is.call(code) && is.numeric(x)), variables, frame)
   uses <- matrix(attr(terms(fit), "factors"), length(variables))[computed, , drop = FALSE]
-  places <- which(fit$assign %in% which(colSums(uses) > 0))
+  places <- which(fit$assign %in% which(colSums(uses) > 0) & !is.na(coef(fit)))
   columns <- lapply(places, function(place) unname(fit$x[, place]))
   names(columns) <- sprintf("column %d", places)
   if (computed[1]) columns$response <- as.numeric(frame[[1]])
