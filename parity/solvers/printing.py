@@ -9,14 +9,13 @@ LINE_WIDTH = 80
 
 def format_numbers(values: Sequence[float], digits: int) -> list[str]:
     """One layout for all: the narrower of fixed and scientific that shows each to `digits` digits."""
-    shapes = [_shape(value, digits) for value in values if math.isfinite(value)] or [(False, 0, 1)]
+    finite = [value for value in values if math.isfinite(value)] or [0.0]
+    shapes = [_shape(value, digits) for value in finite]
     decimals = max(0, *(count - power - 1 for _, power, count in shapes))
     mantissa = max(count for _, _, count in shapes) - 1
-    fixed_width = (
-        max(negative + max(power + 1, 1) for negative, power, _ in shapes) + decimals + (decimals > 0)
-    )
+    fixed_width = max(whole for whole, _, _ in shapes) + decimals + (decimals > 0)
     scientific_width = (
-        any(negative for negative, _, _ in shapes)
+        (min(finite) < 0)
         + (mantissa + 1 + (mantissa > 0))
         + (5 if any(abs(power) >= 100 for _, power, _ in shapes) else 4)
     )
@@ -36,10 +35,11 @@ def spell(value: float, layout: str) -> str:
     return "NaN" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
 
 
-def _shape(value: float, digits: int) -> tuple[bool, int, int]:
-    """Once rounded to `digits`: whether it is negative, its power of ten, and the digits that it needs."""
+def _shape(value: float, digits: int) -> tuple[int, int, int]:
+    """Once rounded to `digits`: its width before the point, its power of ten, and the digits it needs."""
     mantissa, _, power = format(abs(value), f".{digits - 1}e").partition("e")
-    return value < 0, int(power), max(1, len(mantissa.rstrip("0")) - 1)
+    whole = spell(value, f".{max(0, digits - int(power))}f").partition(".")[0]  # 99996 is not shown as 100000
+    return len(whole), int(power), max(1, len(mantissa.rstrip("0")) - 1)
 
 
 def named_vector(names: Sequence[str], cells: Sequence[str]) -> list[str]:

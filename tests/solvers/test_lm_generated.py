@@ -118,7 +118,7 @@ def check_details(r, fit, formula, data, weights, new):
         return
     if np.linalg.cond(fit.solution.factor / fit.solution.norms) > 1e4:
         return
-    in_r = reference.Reference(r, data, formula, weights).model.then("details(., new)", new=new)
+    theirs = reference.Reference(r, data, formula, weights)
     ours = details(fit, new)
     largest = {
         name: np.nanmax(np.abs(ours[name]), initial=0)
@@ -126,8 +126,9 @@ def check_details(r, fit, formula, data, weights, new):
         if not isinstance(ours[name], str)
     }
     atol = {name: 1e-11 * size for name, size in largest.items()} | {"adj_r_squared": 1e-12, "Pr(>F)": 1e-300}
-    prints_rounding = fit.t_values.abs().min() < 1e-9  # a true zero
-    in_r.check(ours, name="details", atol=atol, ignore=["summary"] if prints_rounding else None)
+    ignore = ["summary"] if fit.t_values.abs().min() < 1e-9 else []  # a true zero prints its rounding
+    ignore += ["summary", "adj_r_squared"] if theirs.explains_offset else []  # as older releases of R do
+    theirs.model.then("details(., new)", new=new).check(ours, name="details", atol=atol, ignore=ignore)
 
 
 def disagreements(r, seed):

@@ -10,9 +10,10 @@ import pytest
 import statsmodels.formula.api as smf
 
 import parity
-from parity.bundled import FIXTURES, R_SCRIPTS
+from parity.bundled import FIXTURES
 from parity.solvers import lm
 from parity.studies.blog.post1 import simulate
+from parity.studies.fit import reference
 
 pytestmark = pytest.mark.filterwarnings("ignore::parity.solvers.errors.ModelWarning")
 
@@ -46,7 +47,7 @@ MODELS = {
 
 @pytest.fixture
 def r(r):
-    r.source(R_SCRIPTS / "lm_summary.R")
+    reference.load(r)
     return r
 
 
@@ -66,8 +67,12 @@ def test_a_case_where_the_usual_tools_differ_from_r(r, name):
     in_r = r(
         "lm_summary(formula, read.csv(text = text), weights)", formula=formula, text=text, weights=weights
     )
-    in_r.check(figures(lm(formula, data, weights)), partial=True, rtol=1e-12, atol={"residuals": 1e-13})
-    in_r.then("names(.$coefficients)").check(list(lm(formula, data, weights).coefficients.index))
+    fit, known = lm(formula, data, weights), {}
+    if name == "offset" and r("explains_offsets()").value:
+        older = parity.Known("older releases of R count an offset as explained")
+        known = dict.fromkeys(["r_squared", "adj_r_squared", "f_statistic", "f_p_value"], older)
+    in_r.check(figures(fit), partial=True, rtol=1e-12, atol={"residuals": 1e-13}, known=known)
+    in_r.then("names(.$coefficients)").check(list(fit.coefficients.index))
 
 
 @pytest.mark.parametrize("name", MODELS)

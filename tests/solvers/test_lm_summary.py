@@ -66,5 +66,9 @@ def test_numbers_are_laid_out_as_in_r(r):
     rng = np.random.default_rng(0)
     scales = [10.0 ** rng.integers(-8, 9, 3) * 10.0 ** rng.choice([0, 0, 0, 150]) for _ in range(300)]
     vectors = [rng.normal(size=3).round(rng.integers(1, 9)) * scale for scale in scales]
+    nearly_round = [
+        sign * (1 - 10.0**-k * 4) * 10.0**p for sign in (1, -1) for k in (4, 5, 6) for p in range(-3, 8)
+    ]
+    vectors += [np.array([value, other]) for value in nearly_round for other in (1, 12345, 0.125)]
     ours = [text for vector in vectors for text in format_numbers(vector.tolist(), 4)]
     r("unlist(lapply(vectors, format, digits = 4))", vectors=vectors).check(ours)

@@ -102,6 +102,13 @@ def test_awkward_names_stay_names():
     assert result.exit_code == 0, result.output
 
 
+@pytest.mark.parametrize("spelling", ["NORTH", "North.", "\uff2eorth", "West"])
+def test_levels_that_look_alike_get_a_notice(spelling):
+    result = fit("-", "y ~ g", text=f"y,g\n1,North\n2,South\n4,North\n3,South\n5,{spelling}\n")
+    assert result.exit_code == 0
+    assert (f"has both 'North' and {spelling!r}" in result.output) == (spelling != "West")
+
+
 def mistaken(figure, place=1, error=1e-6):
     def port(*arguments):
         model = lm(*arguments)

@@ -39,7 +39,9 @@ class Model:
         used = terms.offsets.union(*terms.terms, (0, len(terms.variables)))
         self.frame = frame = complete_rows(named, data.index, used)
         if not len(frame):
-            raise ModelError("Every row has a missing value in one of the model's variables.")
+            empty = (repr(one[0]) for one in named if not len(complete_rows([one], data.index, frozenset())))
+            where = next(empty, "one of the model's variables")
+            raise ModelError(f"Every row has a missing value in {where}.")
 
         self.response = single_column(terms.variables[0].text, frame.variables[0])
         self.weights = None if weights is None else single_column("weights", frame.variables[-1])

@@ -1,5 +1,8 @@
 """`parity fit`: the user's own file and formula, through R, the Python solvers and statsmodels."""
 
+import unicodedata
+from collections.abc import Iterator
+
 import pandas as pd
 
 import parity
@@ -27,6 +30,7 @@ def run(
     try:
         with progress("Fitting", 1 + STAGES) as advance:
             table = _read(data, formula, weights, reading)
+            report.notices += _look_alikes(table)
             advance()
             with parity.R(mode="live") as r:
                 reference.load(r)
@@ -48,3 +52,14 @@ def _read(data: str, formula: str, weights: str | None, reading: Reading) -> pd.
         optional=[name for name in names if name in CONSTANTS],
         every_column="." in names,
     )
+
+
+def _look_alikes(table: pd.DataFrame) -> Iterator[str]:
+    """R takes "North" and "north." for two levels. That is followed, but it is seldom meant."""
+    for name, column in table.select_dtypes(["str", "category"]).items():
+        seen: dict[str, str] = {}
+        for level in map(str, column.dropna().unique()):
+            first = seen.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
+            if first != level:
+                yield f"Column {name!r} has both {first!r} and {level!r}. They are two levels, as in R."
+                break
