@@ -86,6 +86,8 @@ def test_the_data_is_left_as_it_was():
         ("y ~ x; q()", "character 6"),
         ("y ~ I(x <- 1)", "character 9"),
         ("y ~ base::log(x)", "cannot be read"),
+        ("y ~ NA", "write `NA`"),
+        ("y ~ m\u00b2", "write `m\u00b2`"),
         ("y ~ x[1]", "cannot be read"),
         ("y ~ sin(x)", r"sin\(\) is not supported"),
         ("y ~ I(eval('1'))", r"eval\(\) is not supported"),

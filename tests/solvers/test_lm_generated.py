@@ -126,6 +126,8 @@ def check_details(r, fit, formula, data, weights, new):
         if not isinstance(ours[name], str)
     }
     atol = {name: 1e-11 * size for name, size in largest.items()} | {"adj_r_squared": 1e-12, "Pr(>F)": 1e-300}
+    tiny_square = 1e-19 * fit.solution.magnitude**2  # the rounding of a term that explains next to nothing
+    atol |= {"Sum Sq": tiny_square, "Mean Sq": tiny_square, "F value": tiny_square / fit.sigma**2}
     ignore = ["summary"] if fit.t_values.abs().min() < 1e-9 else []  # a true zero prints its rounding
     ignore += ["summary", "adj_r_squared"] if theirs.explains_offset else []  # as older releases of R do
     theirs.model.then("details(., new)", new=new).check(ours, name="details", atol=atol, ignore=ignore)

@@ -144,6 +144,27 @@ def test_levels_are_in_rs_order(r):
     r("names(coef(lm(y ~ g, d)))", d=data).check(list(lm("y ~ g", data).coefficients.index))
 
 
+def test_columns_are_named_as_in_r(r):
+    names = [
+        "m\u00b2",
+        "größe",
+        "體重",
+        "आयु",
+        "N·m",
+        "a\nb",
+        "a\tb",
+        "a`b",
+        "a\\b",
+        "if",
+        "1x",
+        "_x",
+        ".5",
+        ".x",
+    ]
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(20, len(names) + 1)), columns=["y", *names])
+    r("names(coef(lm(y ~ ., d)))", d=data).check(list(lm("y ~ .", data).coefficients.index))
+
+
 @pytest.mark.parametrize("weights", [None, "age"])
 @pytest.mark.parametrize(
     "formula",

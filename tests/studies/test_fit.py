@@ -69,6 +69,7 @@ def test_the_report_has_the_coefficients_the_tolerances_and_the_plots(tmp_path):
         ("y,x\n1,2\n2,3\n", "y ~ sin(x)", "sin() is not supported"),
         ("y,dose\n1,2\n2,3\n", "y ~ does", "nearest: 'dose'"),
         ("y,x\n1,2\n2,Inf\n4,5\n", "y ~ x", "'x' is infinite in row 2"),
+        ("y,..1\n1,2\n2,3\n", "y ~ .", "R cannot fit this model: ..1 used in an incorrect context"),
         ("y,x\n1,2\n2,3\n", "y ~ T", "'T' is a constant"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -39,7 +40,8 @@ _GRAMMAR = r"""
     %ignore /[ \t\r\n]+/
 """
 _UNSPACED = ("^", "/", ":", "%%", "%/%")
-_PLAIN_NAME = re.compile(r"([^\W\d_]|\.(?!\d))[\w.]*")
+_PLAIN_START = re.compile(r"[^\W\d_]|\.(?!\d)")
+_ESCAPES = str.maketrans({"\\": r"\\", "`": r"\`", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
 _RESERVED = re.compile(
     r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN"
     r"|NA(_(integer|real|character|complex)_)?|\.\.(\.|\d+)"
@@ -67,9 +69,18 @@ class Node:
 
 
 def name_node(name: str) -> Node:
-    if _PLAIN_NAME.fullmatch(name) and not _RESERVED.fullmatch(name):
-        return Node("name", name, name)
-    return Node("name", "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`", name)
+    is_plain = (
+        _PLAIN_START.match(name) and all(map(_is_name_character, name)) and not _RESERVED.fullmatch(name)
+    )
+    return Node("name", name if is_plain else f"`{name.translate(_ESCAPES)}`", name)
+
+
+def _is_name_character(character: str) -> bool:
+    """Letters with their vowel signs, and digits, but not the 2 of a square metre."""
+    category = unicodedata.category(character)
+    if category in ("Mc", "Mn"):
+        return not unicodedata.combining(character)
+    return character.isalpha() or character in "._" or category in ("Nd", "Nl")
 
 
 @v_args(inline=True)
@@ -91,9 +102,10 @@ class _Builder(Transformer[Token, Node]):
     def name(self, token: str) -> Node:
         if token in ("TRUE", "FALSE"):
             return Node("constant", str(token), value=token == "TRUE")
-        if _RESERVED.fullmatch(token):
-            raise FormulaError(f"{token} is a reserved word in R. For a column of that name write `{token}`.")
-        return name_node(token.strip("`"))
+        node = name_node(token.strip("`"))
+        if token not in (node.text, f"`{node.head}`"):
+            raise FormulaError(f"R does not read {token} as a name. For a column so named, write `{token}`.")
+        return node
 
     def number(self, token: str) -> Node:
         value = float(token.rstrip("L"))

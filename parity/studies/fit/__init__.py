@@ -35,6 +35,8 @@ def run(
             with parity.R(mode="live") as r:
                 reference.load(r)
                 compare_fits(r, table, formula, report, weights=weights, descent=descent, advance=advance)
+    except parity.RError as error:
+        raise parity.ParityError(f"R cannot fit this model: {' '.join(error.message.split())}") from None
     except (ModelError, DescentError) as error:
         raise parity.ParityError(str(error)) from None
 
