@@ -83,6 +83,8 @@ class LinearFit:
         errors = self.sigma * np.sqrt(np.square(self.solution.inverse).sum(axis=1))
         with np.errstate(divide="ignore", invalid="ignore"):
             t = estimates / errors
+        if self.df_residual == 1:  # where scipy's tail keeps only 8 digits near t = 0
+            return np.array([estimates, errors, t, np.arctan2(1, np.abs(t)) * 2 / np.pi])
         return np.array([estimates, errors, t, 2 * special.stdtr(self.df_residual, -np.abs(t))])
 
     def by_coefficient(self, values: Floats) -> pd.Series[float]:

@@ -119,6 +119,11 @@ def test_a_planted_mistake_fails(r, figure):
             check(in_r, figures(fit) | {figure: MISTAKES[figure](fit)})
 
 
+def test_a_p_value_near_1_on_one_degree_of_freedom(r):
+    data = pd.DataFrame({"x": [-1, 0, 1], "y": [0, 1, 2e-8]})
+    r("lm_summary(y ~ x, d)$p_values", d=data).check(lm("y ~ x", data).p_values, rtol=1e-13)
+
+
 def test_levels_are_in_rs_order(r):
     words = [
         "b",

@@ -206,6 +206,7 @@ HARD = {
     "a column of zeros": ("y ~ 0 + x", {"x": 0.0, "y": NOISE}),
     "no terms": ("y ~ 0", {"y": NOISE}),
     "no residual df": ("y ~ x", {"x": [1, 3], "y": [0.1, 0.7]}),
+    "a tiny t on one df": ("y ~ x", {"x": [-1, 0, 1], "y": [0, 1, 2e-8]}),
     "raw powers": ("y ~ poly(x, 9, raw = TRUE)", {"x": X + 14, "y": NOISE}),
     "orthogonal powers": ("y ~ poly(x, 10)", {"x": np.exp(X / 6), "y": NOISE}),
     "years": ("y ~ x + I(x^2)", {"x": X + 2000, "y": 1e6 + NOISE}),

@@ -17,6 +17,7 @@ from parity.studies.fit.reference import Reference
 
 _EPSILON = 2.0**-52
 _TAIL_RTOL = 1e-11  # between two libraries' t distributions
+_CAUCHY_RTOL = 1e-8  # with one degree of freedom, scipy's keeps no more than this near t = 0
 _UNDERFLOW = 1e-300
 
 
@@ -86,8 +87,10 @@ class Tolerances:
         errors, t, p = map(self._sizes, ("std_errors", "t_values", "p_values"))
         largest_t = (1 + self.share) * (t * errors + of_estimates) / (errors - of_errors)
         of_t = np.where(errors > 2 * of_errors, largest_t - t, np.inf)
-        tails = special.stdtr(self._reference.figures["df_residual"], [np.minimum(0, of_t - t), -t - of_t])
-        of_p = np.where(of_t < np.inf, 2 * (tails[0] - tails[1]) + _TAIL_RTOL * p + _UNDERFLOW, np.inf)
+        freedom = self._reference.figures["df_residual"]
+        own = p * (_CAUCHY_RTOL if freedom == 1 else _TAIL_RTOL) + _UNDERFLOW
+        tails = special.stdtr(freedom, [np.minimum(0, of_t - t), -t - of_t])
+        of_p = np.where(of_t < np.inf, 2 * (tails[0] - tails[1]) + own, np.inf)
         return {"t_values": of_t, "p_values": of_p}
 
     def _overall(self, of_fit: float, of_left: float, by_difference: bool) -> dict[str, Any]:
