@@ -1,6 +1,7 @@
 """Hypothesis strategies for `pair.search`, rich in what breaks ports.
 
-Numbers are small multiples of 1/4, so that their sums are exact: no sound port overflows or cancels on them.
+Numbers are small multiples of 1/4 (or of a finer power of two, in a narrow range),
+so that their sums are exact: no sound port overflows or cancels on them.
 """
 
 import functools
@@ -16,6 +17,7 @@ __all__ = ["factors", "frames", "matrices", "regressions", "vectors"]
 
 LEVELS = ("a", "B", "b", "A", "10", "9", "c")  # R and Python sort these differently
 _NOISE = 0.5
+_FARTHEST = 1e150
 
 
 @functools.cache
@@ -28,11 +30,17 @@ def _numbers(
             st.integers(int(low), int(high)).map(lambda count: count / steps) if low <= high else st.nothing()
         )
 
-    numbers = grid(1, reach=3) | grid(1 if whole else 4)  # the few small ones make ties and zeros
-    if numbers.is_empty:
+    if not -_FARTHEST <= min_value <= max_value <= _FARTHEST:
         raise ValueError(
-            f"no {'whole number' if whole else 'multiple of 1/4'} is in [{min_value}, {max_value}]"
+            f"min_value and max_value must be finite and in order, not {min_value} and {max_value}"
         )
+    fineness = 4  # a narrow range, such as a probability's, has as many values as the default one
+    while 0 < (max_value - min_value) * fineness < 800 and fineness < _FARTHEST:
+        fineness *= 2
+    fine = grid(1 if whole else fineness) if whole or min_value < max_value else st.just(float(min_value))
+    numbers = grid(1, reach=3) | fine  # the few small ones make ties and zeros
+    if numbers.is_empty:
+        raise ValueError(f"no whole number is in [{min_value}, {max_value}]")
     return numbers
 
 

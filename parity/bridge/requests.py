@@ -32,14 +32,15 @@ class Answer:
     seconds: float = 0.0
     warnings: list[str] = field(default_factory=list)
     output: str = ""
-    files: list[str] = field(default_factory=list)  # read, outside R's own folders
+    files: list[str] = field(default_factory=list)  # read or looked for, outside R's own folders
+    written: list[str] = field(default_factory=list)
     functions: list[str] = field(default_factory=list)  # of packages, named in the code
     packages: dict[str, str] = field(default_factory=dict)  # newly loaded, with their versions
     sizes: list[int] = field(default_factory=list)  # of the variables named in the code
     has_na: bool = False
     used_random: bool = False
     assigns: bool = False
-    keywords: list[str] = field(default_factory=list)  # of a pair's call, as R spells them
+    keywords: list[str] = field(default_factory=list)  # of a pair's call, or a pair's formals
     message: str | None = None  # of the error, if there was one
     calls: list[str] = field(default_factory=list)
     wrong_call: bool = False

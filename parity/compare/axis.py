@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parity.compare.spelling import MISSING_LABEL, label_text, quoted
+from parity.compare.spelling import quoted
+from parity.values.labels import MISSING_LABEL, label_text
 
 if TYPE_CHECKING:
     from parity.compare.nodes import Array

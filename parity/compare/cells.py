@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from parity.compare.axis import Axis
 from parity.compare.nodes import Array, Kind, Mask
-from parity.compare.spelling import label_text
 from parity.values.deferred import pd
+from parity.values.labels import label_text
 from parity.values.types import NA_REAL
 
 _KINDS: dict[str, Kind] = {

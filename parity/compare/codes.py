@@ -11,8 +11,8 @@ from parity.compare.exact import in_microseconds
 from parity.compare.labels import as_number
 from parity.compare.nodes import NUMERIC, Array, Table, columns_of
 from parity.compare.normalise import normalise
-from parity.compare.spelling import label_text
 from parity.values.deferred import pd
+from parity.values.labels import label_text
 
 _STORED_EXACTLY = ("integer", "logical", "time", "duration")
 _FIRM_DIGITS = 6  # those that rounding will seldom change

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from parity.compare.nodes import Array, Mask
 from parity.compare.numbers import block, r_na
 from parity.compare.scope import Scope
-from parity.compare.spelling import label_text
 from parity.values.deferred import pd
+from parity.values.labels import label_text
 
 _NOWHERE = np.zeros(1, bool)
 _LONG = 1000

@@ -10,8 +10,8 @@ import numpy as np
 from parity.compare.axis import Axis, Positions
 from parity.compare.renaming import renamed
 from parity.compare.rules import Rules
-from parity.compare.spelling import label_text
 from parity.values.deferred import pd
+from parity.values.labels import label_text
 
 
 @dataclass

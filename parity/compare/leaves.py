@@ -11,9 +11,10 @@ from parity.compare.exact import unequal
 from parity.compare.nodes import KIND_WORDS, NUMERIC, Array, Mask, row_text, subscripts
 from parity.compare.numbers import Measure, measure
 from parity.compare.scope import Scope
-from parity.compare.spelling import excerpts, label_text, listed, parting
+from parity.compare.spelling import excerpts, listed, parting
 from parity.compare.tally import KEPT, Clue, Tally
 from parity.report.record import Difference
+from parity.values.labels import label_text
 
 Locate = Callable[[tuple[int, ...]], str]
 

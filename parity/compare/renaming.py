@@ -6,8 +6,8 @@ from typing import Any
 
 from parity.compare.patsy import to_r_names
 from parity.compare.rules import Rename
-from parity.compare.spelling import label_text
 from parity.errors import RuleError
+from parity.values.labels import label_text
 
 
 def renamed(labels: Sequence[Any], r_names: Sequence[str], steps: Sequence[Rename]) -> list[str]:

@@ -1,6 +1,5 @@
-"""Labels and values as R spells them."""
+"""Names and values as a message spells them."""
 
-import datetime
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -8,32 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from parity.values.deferred import is_pandas, pd
+from parity.values.labels import label_text
 from parity.values.types import is_r_na
 
-MISSING_LABEL = "<NA>"
 _SYNTACTIC = re.compile(r"([A-Za-z]|\.(?!\d))[\w.]*")
 _LONGEST_TEXT = 60
-
-
-def label_text(label: Any) -> str:
-    """The name that R would give to this value in a table or a factor."""
-    if isinstance(label, str):
-        return label
-    if isinstance(label, bool | np.bool_):
-        return "TRUE" if label else "FALSE"
-    if isinstance(label, tuple):
-        return f"({', '.join(map(label_text, label))})"
-    if label is None or type(label).__name__ == "NAType" or label != label:
-        return MISSING_LABEL
-    if isinstance(label, float | np.floating):
-        return str(int(label)) if float(label).is_integer() else f"{label:.15g}".replace("inf", "Inf")
-    if is_pandas(label, "Interval"):
-        ends = ",".join(label_text(end) for end in (label.left, label.right))
-        return f"{'[' if label.closed_left else '('}{ends}{']' if label.closed_right else ')'}"
-    if isinstance(label, datetime.datetime | np.datetime64):
-        return str(pd.Timestamp(label)).removesuffix("+00:00").removesuffix(" 00:00:00")
-    return str(label)
 
 
 def quoted(text: str) -> str:

@@ -24,6 +24,11 @@ from parity.session.result import Result
 
 __tracebackhide__ = True
 
+_SHARED = (
+    "pytest --parity=record. This session is a fixture's: if tests make calls in it, it replays only when "
+    "they all run, in order. The fixture `r`, with `preload`, has no such limit"
+)
+
 PathLike = str | os.PathLike[str]
 
 
@@ -49,7 +54,13 @@ class R:
         book = ledger.current()
         repro = repro or book.repro
         history = History(Path(repro).absolute(), book.test, chosen.root) if repro else None
-        backend = Live(chosen) if mode == "live" and not recording else _backend(chosen, recording, book)
+        raised: list[object] = []  # what ended its `with` block
+        self._raised = raised
+        backend = (
+            Live(chosen)
+            if mode == "live" and not recording
+            else _backend(chosen, recording, book, lambda: bool(raised) or book.failed())
+        )
         self._talk = Conversation(backend, chosen, history)
         self._folders = [*([book.file.parent] if book.file else []), chosen.root]
 
@@ -57,6 +68,7 @@ class R:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._raised += filter(None, exception[:1])
         self.close()
 
     def close(self) -> None:
@@ -102,12 +114,18 @@ class MissingFile(ParityError, FileNotFoundError):
     pass
 
 
-def _backend(chosen: settings.Settings, named: PathLike | None, book: ledger.Ledger) -> Backend:
+def _backend(
+    chosen: settings.Settings, named: PathLike | None, book: ledger.Ledger, interrupted: Callable[[], bool]
+) -> Backend:
     if named:
-        recording = Recording(Path(named).absolute(), chosen.root, 'run the same code with R(mode="record")')
+        recording = Recording(
+            Path(named).absolute(), chosen.root, 'run the same code with R(mode="record")', interrupted
+        )
     elif book.next_recording:
         mend = f"pytest --parity=record {shlex.quote(book.test)}".removesuffix(" ''")
-        recording = Recording(book.next_recording(), chosen.root, mend, book.recordings)
+        recording = Recording(
+            book.next_recording(), chosen.root, _SHARED if book.shared else mend, interrupted, book.recordings
+        )
     elif chosen.mode == "live":
         return Live(chosen)
     else:

@@ -70,7 +70,7 @@ class Conversation:
                 self._background = background.then(dataclasses.replace(own, inputs={}, seconds=0.0))
             if self._history:
                 self._history.add(number, call, answer)
-        trail = (after.trail if after else background).then(own)
+        trail = (background if after is None else after.trail).then(own)
         result = Result(self, number, title or call.brief, code or call.code, answer, trail)
         weakref.finalize(result, self.backend.release, number).atexit = False
         return result, None if answer.message is None else self._error(result.title, answer, own)

@@ -22,6 +22,8 @@ class Ledger:
     test: str = ""  # its id, as pytest takes it
     next_recording: Callable[[], Path] | None = None  # names a file for each session of the test
     recordings: set[Path] = dataclasses.field(default_factory=set)  # read or written so far
+    failed: Callable[[], bool] = bool  # whether the test has failed so far
+    shared: bool = False  # its sessions are a fixture's, and outlive one test
     repro: Path | None = None  # the folder for scripts that reproduce R's side of a failure
 
     def add(self, check: Check) -> None:

@@ -87,6 +87,8 @@ class Live:
         self._process, template = pool.take(self._settings)
         self.info = RInfo(**template.facts, packages=self.info.packages)
         self._preloaded = template.preloaded or Answer()
+        if self._preloaded.message is None:  # its chatter has no bearing on any check
+            self._preloaded.output = ""
         now, then = inherited_environment(), template.environment
         self._setting = {"folder": strings([os.getcwd()])}
         if now != then:

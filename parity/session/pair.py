@@ -121,11 +121,16 @@ class Pair:
                 comparison = result.compared_with(outcome.value, self.rules, self.name)
         return self.settle(self.checking(result), comparison, refusal, outcome)
 
-    def search(self, /, *args: Any, max_examples: int = 200, seed: int = 0, **kwargs: Any) -> Comparison:
-        """Hunt for arguments on which the sides disagree, and shrink them. Any argument may be a strategy."""
+    def search(self, /, *args: Any, **kwargs: Any) -> Comparison:
+        """Hunt for arguments on which the sides disagree, and shrink them. Any argument may be a strategy.
+
+        `max_examples=200` and `seed=0` steer the search, unless R's function has a formal of that name.
+        """
         from parity.session.search.hunt import Search
 
-        return Search(self, Arguments(args, kwargs), max_examples, seed).run()
+        own = {"max_examples", "seed"}.intersection(kwargs).difference(self.function.keywords)
+        steering = {name: kwargs.pop(name) for name in own}
+        return Search(self, Arguments(args, kwargs), **steering).run()
 
     def trace(self, variable: str | tuple[str, str], /, *args: Any, **kwargs: Any) -> Comparison:
         """Compare a variable after each pass of the loop that assigns it: one name, or R's and Python's."""

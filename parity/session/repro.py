@@ -21,10 +21,10 @@ _PREAMBLE = """\
 Sys.setenv(TZ = "UTC")
 if (capabilities("ICU")) icuSetCollate(locale = "en_US")
 set.seed(1)
-.results <- list()
+assign(".results", new.env(), .AutoloadEnv)  # out of reach of rm(list = ls())
 """
 _READER = """\
-.input <- local({
+assign(".input", envir = .AutoloadEnv, local({
   held <- function(id) Reduce(`[[`, as.integer(strsplit(id, ":")[[1]][-1]), .results[[sub(":.*", "", id)]])
   script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
   folder <- normalizePath(if (length(script)) dirname(gsub("~+~", " ", script, fixed = TRUE)) else ".")
@@ -34,7 +34,7 @@ _READER = """\
     on.exit(close(con))
     read_value(con)
   }
-})
+}))
 """
 
 
@@ -57,8 +57,7 @@ class History:
         inputs: dict[str, bytes] = {}
         steps = [f"setwd({r_code.string(next(iter(self._calls.values()))[2])})"]
         for number, (call, answer, _) in self._calls.items():
-            # An earlier call of a pair matters only if it moved the random stream.
-            if number == last or call.op not in _PAIR_CALLS or answer.used_random:
+            if number == last or call.op != TRIAL:
                 steps += self._steps(number, call, answer, inputs)
             if number == last:
                 break
@@ -96,7 +95,7 @@ class History:
             return []
         if answer.message is not None:
             code = f"try({code})"
-        step = f'.results["{number}"] <- list({code})'
+        step = f'.results[["{number}"]] <- {code}'
         folder = r_code.string(str(self._root)) if call.op == "preload" else None
         if call.op == "source" and "folder" in inputs:
             folder = r_code.literal(inputs["folder"])

@@ -10,6 +10,7 @@ from parity.compare.comparison import Comparison
 from parity.compare.context import Context
 from parity.compare.judge import judge
 from parity.compare.rules import Rules
+from parity.errors import ParityError
 from parity.session.checks import Checking
 from parity.session.trail import Trail
 from parity.values.robject import RObject
@@ -38,6 +39,14 @@ class Result(Handle):
 
     def __repr__(self) -> str:
         return f"<parity.Result of {self.title}>"
+
+    def __bool__(self) -> bool:
+        """As R's `if` takes a logical, so that `assert r("1 == 2")` fails."""
+        if isinstance(self.value, bool):
+            return self.value
+        raise ParityError(
+            f"{self.title} is {self.value!r:.200}, not TRUE or FALSE. Use its .check or .value."
+        )
 
     @functools.cached_property
     def value(self) -> Any:

@@ -36,6 +36,7 @@ class Tests:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         self._book = ledger.Ledger(Report(""), file=item.path, test=test_id(item), repro=self._repro)
+        self._book.failed = lambda: bool(self._mishaps)
         with ledger.opened(self._book):
             return (yield)
 
@@ -69,7 +70,9 @@ class Tests:
         names = shelf.numbered(
             shelf.fixture_stem(file, f"{owner} {fixturedef.argname} {request.param_index}")
         )
-        with ledger.opened(dataclasses.replace(ledger.current(), next_recording=lambda: next(names))):
+        with ledger.opened(
+            dataclasses.replace(ledger.current(), next_recording=lambda: next(names), shared=True)
+        ):
             return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

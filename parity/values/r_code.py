@@ -45,7 +45,7 @@ def name(text: str) -> str:
 
 
 def literal(value: RObject) -> str:
-    """A handle is a part of `.results`, a list by call number."""
+    """A handle is a part of `.results`, which holds values by call number."""
     if value.type == "null":
         return "NULL"
     if value.type == "handle":

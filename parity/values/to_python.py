@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,7 @@ from parity.errors import ConversionError
 from parity.values import containers, times
 from parity.values.deferred import pa, pd
 from parity.values.robject import NA_INTEGER, RObject
-from parity.values.types import R_CLASS, R_MATRIX_COLUMNS, Handle, LabelledArray, RList
+from parity.values.types import R_CLASS, R_LIST_COLUMNS, R_MATRIX_COLUMNS, Handle, LabelledArray, RList
 
 __tracebackhide__ = True
 
@@ -183,6 +184,9 @@ class _Decoder:
         frame = containers.assembled(columns, containers.label_index(names), index)
         if matrices:
             frame.attrs[R_MATRIX_COLUMNS] = matrices
+        plain_lists = (item.type == "list" and "data.frame" not in item.classes for item in value.data)
+        if lists := [*itertools.compress(given, plain_lists)]:
+            frame.attrs[R_LIST_COLUMNS] = lists
         return frame
 
     def _spread(self, column: RObject) -> tuple[list[Any], list[Any] | None]:

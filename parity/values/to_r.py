@@ -25,7 +25,16 @@ from parity.values.robject import (
     named_list,
     strings,
 )
-from parity.values.types import DIMNAMES, R_CLASS, R_MATRIX_COLUMNS, R_TSP, Handle, LabelledArray, RList
+from parity.values.types import (
+    DIMNAMES,
+    R_CLASS,
+    R_LIST_COLUMNS,
+    R_MATRIX_COLUMNS,
+    R_TSP,
+    Handle,
+    LabelledArray,
+    RList,
+)
 
 __tracebackhide__ = True
 
@@ -145,7 +154,13 @@ class _Encoder:
         if frame.attrs.get(R_CLASS) and (matrix := self._matrix(frame)):
             return matrix
         names = vectors.labels(frame.columns).data.tolist()
-        columns = [self._inside(name, _storage(column)) for name, column in frame.items()]
+        lists = frame.attrs.get(R_LIST_COLUMNS, ())
+        columns = [
+            self._inside(
+                name, RList(column) if name in lists and column.dtype == object else _storage(column)
+            )
+            for name, column in frame.items()
+        ]
         for name, (parts, part_names) in frame.attrs.get(R_MATRIX_COLUMNS, {}).items():
             start = names.index(parts[0]) if parts[0] in names else 0
             block = slice(start, start + len(parts))

@@ -13,6 +13,7 @@ NA_REAL = float(np.array(0x7FF8_0000_0000_0000 | _NA_LOW_WORD, np.uint64).view(n
 # Keys of a Series' or a DataFrame's `attrs`
 R_CLASS = "r_class"  # "table" or "array" (whose labels are values, never row numbers), "ts" or "matrix"
 R_TSP = "r_tsp"  # a time series' start, end and frequency
+R_LIST_COLUMNS = "r_list_columns"  # the names of those that are lists in R, whatever their items
 R_MATRIX_COLUMNS = "r_matrix_columns"  # a matrix column's name -> the columns that it was spread over
 
 DIMNAMES = "dimnames"  # the attribute that a sparse array gains if R's has labels

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from parity.errors import ConversionError
 from parity.values import times
 from parity.values.deferred import is_pandas, pa, pd
+from parity.values.labels import MISSING_LABEL, label_text
 from parity.values.robject import NA_INTEGER, RObject, Text, strings
 from parity.values.types import NA_REAL
 
@@ -159,7 +160,7 @@ def from_scalars(values: Sequence[Any]) -> RObject | None:
     if kinds == {"duration"}:
         return times.times_to_r(pd.to_timedelta(items).to_numpy())
     if kinds == {"instant"}:
-        zones = {times.zone_name(zone) for zone in {item.tzinfo for item in items[~missing]}}
+        zones = {times.zone_name(zone) for zone in {id(x.tzinfo): x.tzinfo for x in items[~missing]}.values()}
         instants = pd.to_datetime(items, utc=True, cache=False).tz_convert(None).to_numpy()
         return times.times_to_r(instants, zones.pop() if len(zones) == 1 else "UTC")
     return None
@@ -195,10 +196,5 @@ def labels(values: Any) -> RObject:
 
 
 def _label(value: Any) -> str | None:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bool | np.bool_):
-        return str(value).upper()
-    if pd.isna(value):
-        return None
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    text = label_text(value)
+    return None if text == MISSING_LABEL and not isinstance(value, str) else text

@@ -1,5 +1,6 @@
 import subprocess
 
+import dateutil.parser
 import numpy as np
 import pandas as pd
 import pytest
@@ -182,3 +183,54 @@ def test_a_failed_search_leaves_a_script_for_its_smallest_example(r, tmp_path):
             x=parity.strategies.vectors(), na_rm=True
         )
     assert rscript(r, tmp_path) == "[1] 7\n"
+
+
+def test_a_result_is_true_only_if_r_says_so(r):
+    assert r("1 == 1")
+    assert not r("1 == 2")
+    for code in ("all.equal(1, 2)", "NA", "c(TRUE, TRUE)", "1"):
+        with pytest.raises(parity.ParityError, match="not TRUE or FALSE"):
+            bool(r(code))
+
+
+def test_a_keyword_is_spelt_as_the_s3_method_has_it(r):
+    r("fit <- function(x, ...) UseMethod('fit'); fit.default <- function(x, n_iter = 1, ...) x * n_iter")
+    r.pair("fit", lambda x, n_iter: x * n_iter)(2, n_iter=50)
+    r.pair("cut", lambda x, ends, ordered_result: pd.cut(x, ends))([1, 4], [0, 2, 5], ordered_result=True)
+
+
+@pytest.mark.parametrize(
+    "code", ["function(d) d[, 'typo']", "f <- function(d) 1 + f(d)", "function(d) numeric(1e15)"]
+)
+def test_a_broken_r_function_is_not_a_refusal(r, code):
+    with pytest.raises(parity.RError):
+        r.pair(code, lambda d: int("no"), both_raise=True)(pd.DataFrame({"x": [1]}))
+
+
+def test_warnings_as_errors_leave_the_session_working():
+    with parity.R(preload="options(warn = 2); message('chatter'); k <- 1") as r:
+        with pytest.raises(parity.RError, match="converted from warning"):
+            r("as.numeric('a')")
+        for _ in range(3):
+            with pytest.raises(parity.Mismatch) as caught:
+                r("k").check(2)
+            assert "R printed" not in str(caught.value)
+
+
+def test_labels_reach_r_as_they_are_compared(r):
+    bins = pd.cut([0.5, 1.5, 1.7], [0, 1, 2])
+    r("tapply(1:3, g, sum)", g=bins).check(pd.Series([1, 2, 3]).groupby(bins).sum())
+    r("x", x=dateutil.parser.parse("2020-01-01T00:00:00Z")).check(pd.Timestamp("2020-01-01"))
+
+
+def test_the_repro_follows_a_stateful_pair_past_a_cleared_workspace(tmp_path):
+    with parity.R(repro=tmp_path) as r:
+        count = r.pair("local({ n <- 0; function() n <<- n + 1 })", lambda: 1)
+        count()
+        r("rm(list = ls(all.names = TRUE))")
+        with pytest.raises(parity.Mismatch):
+            count()
+        rscript = r("file.path(R.home('bin'), 'Rscript')").value
+    assert (
+        subprocess.check_output([rscript, "--vanilla", *tmp_path.glob("*/repro.R")], text=True) == "[1] 2\n"
+    )

@@ -8,28 +8,11 @@ import pandas as pd
 import pytest
 
 import parity
-from parity import settings
 from parity.report.record import Report
 from parity.session import ledger
 from parity.strategies import vectors
 
 FORMAT_1 = Path(__file__).with_name("format_1")
-
-
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    """Runs a function on a session that records, and then (by default) replays with no R to be had."""
-    (tmp_path / "pyproject.toml").touch()
-    monkeypatch.chdir(tmp_path)
-
-    def run(steps, mode="replay"):
-        with monkeypatch.context() as patch, settings.pinned(settings.read(str(Path.cwd()))):
-            if mode == "replay":
-                patch.setattr("parity.bridge.pool.take", None)
-            with parity.R(mode=mode, recording="answers.json") as r:
-                return steps(r)
-
-    return run
 
 
 def test_values_come_back_to_the_bit(project):
@@ -159,29 +142,6 @@ def test_a_changed_file_is_stale(project, changed):
         project(steps)
 
 
-@pytest.mark.parametrize(
-    ("listing", "added"),
-    [
-        ("list.files('lib', '[.]R$', full.names = TRUE)", "lib/b.R"),
-        ("dir('lib', '[.]R$', full.names = TRUE, recursive = TRUE)", "lib/more/b.R"),
-        ("Sys.glob('lib/*.R')", "lib/b.R"),
-    ],
-)
-def test_a_new_file_in_a_folder_that_r_listed_is_stale(project, listing, added):
-    def steps(r):
-        return r(f"for (file in {listing}) source(file); k").value
-
-    Path("lib/more").mkdir(parents=True)
-    Path("lib/a.R").write_text("k <- 1")
-    project(steps, "record")
-    for unrelated in ("lib/notes.txt", "lib/.#a.R"):
-        Path(unrelated).touch()
-    assert project(steps) == 1
-    Path(added).write_text("k <- 2")
-    with pytest.raises(parity.RecordingError, match=r"\*\.R has changed"):
-        project(steps)
-
-
 def test_a_recording_holds_when_the_project_and_temporary_folders_move(
     project, tmp_path_factory, monkeypatch
 ):
@@ -223,6 +183,30 @@ def test_a_search_is_replayed_from_its_examples(project):
         project(steps(np.nanmean))
     with pytest.raises(parity.RecordingError, match="min_size=2"):
         project(steps(np.mean, vectors(min_size=2)))
+
+
+def test_a_search_that_was_cut_short_cannot_pass_in_replay(project):
+    def steps(port):
+        return lambda r: r.pair("sum", port).search(vectors())
+
+    for mode in ("record", "replay"):
+        with pytest.raises(parity.Mismatch):
+            project(steps(lambda x: 1.0), mode)
+    with pytest.raises(parity.RecordingError, match="too few examples"):
+        project(steps(lambda x: x[:3].sum()))
+
+
+def test_a_failure_keeps_the_recording_that_goes_further_unless_r_was_asked_otherwise(project):
+    def steps(first, code="1"):
+        return lambda r: (r(code).check(first), r("2").check(2))
+
+    project(steps(1), "record")
+    with pytest.raises(parity.Mismatch):
+        project(steps(9), "record")
+    assert all(project(steps(1)))
+    for mode in ("record", "replay"):
+        with pytest.raises(parity.Mismatch):
+            project(steps(9, "1 + 0"), mode)
 
 
 def test_a_trace_is_replayed_whatever_the_port_did_when_it_was_recorded(project):

@@ -217,3 +217,37 @@ def test_the_examples_do_not_depend_on_which_modules_are_loaded(pytester):
     plain, loaded = (pytester.run(sys.executable, "search.py", module) for module in ("os", "constants"))
     assert plain.ret == 0
     assert plain.outlines == loaded.outlines != []
+
+
+def test_large_inputs_excuse_no_wrong_rank(r):
+    times = strategies.vectors(max_size=4, allow_na=False, min_value=1.7e12, max_value=1.7e12 + 100)
+    with pytest.raises(parity.Mismatch):
+        r.pair("rank", lambda x: rank(x, "ordinal")).search(times)
+
+
+def test_keywords_fill_the_ports_parameters_in_rs_order(r):
+    digits = st.integers(0, 9)
+    assert r.pair("function(x, y) x - y", lambda a, b: a - b).search(y=digits, x=digits).ok
+    with pytest.raises(parity.Mismatch):
+        r.pair("function(x, y) x - y", lambda a, b: b - a).search(y=digits, x=digits)
+    with pytest.raises(parity.Mismatch, match="only Python raised"):
+        r.pair("function(x, y = 0, z) x + z", lambda a, b: a + b).search(x=digits, z=digits)
+
+
+def test_a_functions_own_seed_reaches_it_and_each_example_starts_the_stream_alike(r):
+    def draw(x, seed=1):
+        return x + parity.solvers.RandomStream(seed).runif(1)
+
+    seeded = r.pair("function(x, seed = 2) { set.seed(seed); x + runif(1) }", draw)
+    assert seeded.search(st.integers(0, 9), seed=42).ok
+    assert seeded.search(1, seed=st.integers(0, 9)).ok
+    assert r.pair("function(x) x + runif(1)", draw).search(st.integers(0, 9)).ok
+
+
+def test_a_narrow_range_is_finely_covered_and_an_endless_one_refused(r):
+    with pytest.raises(parity.Mismatch):
+        r.pair("function(p) p < 0.05", lambda p: p < 0.06).search(
+            strategies.vectors(allow_na=False, min_value=0, max_value=1)
+        )
+    with pytest.raises(ValueError, match="must be finite"):
+        r.pair("sum", np.sum).search(strategies.vectors(max_value=np.inf))

@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 import parity
 from parity.bundled import R_SCRIPTS
@@ -256,3 +257,13 @@ def test_memory_does_not_grow_with_a_long_loop(r):
     tracemalloc.stop()
     assert caught.value.comparison.iteration == 5000
     assert peak < 20e6
+
+
+def test_arguments_may_be_sparse_or_ragged(r):
+    def port(A, parts):
+        total = 0.0
+        for part in parts:
+            total += A.sum() * sum(part)
+
+    code = "function(A, parts) { total <- 0; for (part in parts) total <- total + sum(A) * sum(part) }"
+    assert r.pair(code, port).trace("total", scipy.sparse.eye_array(3), [[1, 2], [3]]).compared == 2

@@ -153,3 +153,14 @@ def test_a_recording_moves_with_its_project_and_goes_stale(project, monkeypatch,
     Path(changed).write_text(f"{Path(changed).read_text()} ")
     with pytest.raises(parity.RecordingError, match=Path(changed).name):
         parity.scripts("a.R", "b.py", mode="replay", recording="answers.json")
+
+
+def test_a_new_file_stales_the_recording_of_a_script_that_lists_its_folder():
+    Path("pyproject.toml").touch()
+    Path("a.R").write_text("write(1, 'data/own.txt'); n <- length(list.files('data')) * 1.5")
+    Path("b.py").write_text("n = 3")
+    for mode in ("record", "replay"):
+        assert parity.scripts("a.R", "b.py", mode=mode, recording="answers.json").ok
+    Path("data/new.txt").touch()
+    with pytest.raises(parity.RecordingError, match="files that R found in data have changed"):
+        parity.scripts("a.R", "b.py", mode="replay", recording="answers.json")

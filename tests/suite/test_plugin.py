@@ -110,6 +110,26 @@ def test_unused_recordings_are_reported_and_removed_by_a_full_run_alone(pytester
     ]
 
 
+def test_recording_a_failing_test_loses_nothing(pytester, run):
+    test = "def test_two(r): r('1').check({}); r('2').check(2)"
+    for answer, mode, passed in [(1, "record", 1), (99, "record", 0), (1, "replay", 1)]:
+        pytester.makepyfile(test.format(answer))
+        run(f"--parity={mode}").assert_outcomes(passed=passed, failed=1 - passed)
+
+
+def test_a_session_that_tests_share_says_why_it_cannot_replay_in_part(pytester, run):
+    pytester.makepyfile("""
+        import parity, pytest
+        @pytest.fixture(scope="module")
+        def shared():
+            with parity.R() as r: yield r
+        @pytest.mark.parametrize("n", ["1", "2"], ids=["one", "two"])
+        def test_echo(shared, n): shared(n).check(int(n))
+    """)
+    run("--parity=record")
+    run("--parity=replay", "-k", "two").stdout.fnmatch_lines(["*only when they all run, in order*"])
+
+
 def test_the_report_has_every_parity_test_at_its_line(pytester, run):
     pytester.makepyfile(
         test_port="""

@@ -178,6 +178,7 @@ def test_what_cannot_cross_is_refused_by_name(r, code, cause):
         "c(1 + 2i, NA_complex_)",
         "Matrix::sparseMatrix(1:2, 2:3, x = c(1.5, NA))",
         "Matrix::sparseMatrix(1:2, 2:3, x = 1.5, dimnames = list(NULL, c('a', 'b', 'c')))",
+        "{ d <- data.frame(k = c(1, 2)); d$items <- list('x', NULL); d$numbers <- list(1, 2); d }",
         "tapply(c(5, 6, 7), list(g = c(1, 2, 4)), mean)",
     ],
 )

@@ -51,6 +51,7 @@ operations$data <- function(code, inputs) {
 operations$"function" <- function(code, inputs) {
   f <- run_code(code, globalenv())
   if (!is.function(f)) stop("a pair's R code must give a function, and this gives ", class(f)[1L])
+  if (is.function(args(f))) state$notes$keywords <- names(formals(args(f)))
   if (make.names(code) == code) state$notes$functions <- qualified(code, globalenv())
   f
 }
@@ -61,12 +62,30 @@ operations$apply <- function(code, inputs) {
   as_user(bound_call(code, inputs$f, inputs$args, inputs$kwargs, env), env)
 }
 
-operations$try <- operations$apply
+# Each of a search's examples starts from the same point of the random stream, as its pasted test will.
+operations$try <- function(code, inputs) {
+  seed <- globalenv()$.Random.seed
+  on.exit(if (!is.null(seed) && !identical(seed, globalenv()$.Random.seed)) {
+    state$notes$used_random <- TRUE
+    assign(".Random.seed", seed, globalenv())
+  })
+  operations$apply(code, inputs)
+}
+
+# A function's formals and, for an S3 generic, those of its methods for `x`.
+formal_names <- function(f, x) {
+  named <- all.names(body(f))
+  generic <- if ("UseMethod" %in% named) sub('.*UseMethod\\("([^"]+)".*', "\\1", paste(deparse(body(f)), collapse = " "))
+  methods <- if (length(generic)) lapply(c(.class2(x), "default"), function(class) {
+    tryCatch(utils::getS3method(generic, class, optional = TRUE, envir = environment(f)), error = function(e) NULL)
+  })
+  unlist(lapply(c(f, methods), function(one) if (is.function(one)) names(formals(args(one)))))
+}
 
 # A call of `f` whose arguments are variables of `env`, so that R's messages show names and not data.
 bound_call <- function(code, f, args, kwargs, env) {
-  formal <- names(formals(args(f)))
   keywords <- as.character(names(kwargs))
+  formal <- if (any(grepl("_", keywords, fixed = TRUE))) formal_names(f, c(args, kwargs)[[1L]])
   trimmed <- sub("_$", "", keywords)  # lambda_ for lambda, which Python reserves
   keywords <- ifelse(keywords %in% formal, keywords, ifelse(trimmed %in% formal, trimmed, chartr("_", ".", keywords)))
   state$notes$keywords <- as.character(keywords)

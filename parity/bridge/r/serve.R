@@ -13,6 +13,8 @@ held <- function(id) {
 # Once, in the process that the sessions are forked from.
 prepare <- function() {
   options(device = function(...) grDevices::pdf(NULL), warn = 0L)
+  state$libraries <- .libPaths()
+  begin_touching(tempfile())
   track_files()
   # R reads each function from disk at its first use, which every session would do again.
   for (name in c("base", "stats")) as.list(asNamespace(name), all.names = TRUE)
@@ -31,11 +33,12 @@ serve <- function(path) {
   con <- plain_file(path, "rb")
   request <- tryCatch(read_value(con), finally = close(con))
   unlink(path, expand = FALSE)
-  if (length(request$release)) rm(list = request$release, envir = results)
+  if (length(request$release)) suppressWarnings(rm(list = request$release, envir = results))  # a failed call has no value
   if (request$op == "fetch") return(fetch(request, path))
   if (length(request$folder)) setwd(request$folder)
   if (length(request$environment)) do.call(Sys.setenv, request$environment)
   if (length(request$unset)) Sys.unsetenv(request$unset)
+  begin_touching(path)
   reply <- watched(request)
   send(reply, path, if (is.null(reply$message) && is_slight(held(request$id))) request$id)
 }
@@ -75,7 +78,6 @@ readable <- function(text) substr(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = 
 # Runs an operation as a console would, and notes all that it did besides giving a value.
 watched <- function(request) {
   state$notes <- list()
-  state$files <- character()
   warnings <- character()
   warning_count <- 0L
   calls <- NULL
@@ -100,10 +102,10 @@ watched <- function(request) {
   if (warning_count > 50L) warnings <- c(warnings, paste("and", warning_count - 50L, "more warnings"))
   c(
     state$notes,
+    touched(),
     list(
       seconds = seconds,
       warnings = if (length(warnings)) readable(warnings),
-      files = state$files,
       used_random = if (!identical(seed, globalenv()$.Random.seed)) TRUE,
       packages = new_packages()
     ),
@@ -132,6 +134,7 @@ wrong_call_pattern <- paste(
   "is missing, with no default", "there is no package called", "is not an exported object",
   "matched by multiple actual", "matches multiple formal", "attempt to apply non-function",
   "arguments? passed to .* which requires", "supplied argument name .* does not match", "cannot open",
+  "undefined columns selected", "infinite recursion", "stack usage", "stack overflow", "cannot allocate",
   sep = "|"
 )
 

@@ -8,8 +8,8 @@ import numpy as np
 from parity.compare.exact import microseconds_apart
 from parity.compare.hints.evidence import Numbers, Setting, sample
 from parity.compare.nodes import KIND_WORDS, NUMERIC, Array
-from parity.compare.spelling import MISSING_LABEL, label_text
 from parity.compare.tally import Clue
+from parity.values.labels import MISSING_LABEL, label_text
 
 _AS_NUMBER = {"TRUE": "1", "FALSE": "0"}
 _HOUR = 3600

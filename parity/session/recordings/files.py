@@ -1,30 +1,19 @@
 """The files that a session depends on: names that hold on another machine, and digests of their content."""
 
-import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
+from parity.session.recordings.digests import digest, is_lasting
 from parity.values.robject import RObject, strings
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/zoneinfo/")
 
 
-def _is_listing(path: Path) -> bool:
-    """R tells of a folder that it listed by a pattern: `folder/*.csv`, or `folder/**/*.csv`."""
-    return path.name.startswith("*.") and not path.exists()
-
-
-def digest(path: Path) -> str:
-    """Of a regular file's bytes, or the names that a listing gives; for anything else, what it is."""
-    if _is_listing(path):
-        folder = path.parent.parent if path.parent.name == "**" else path.parent
-        found = (file.relative_to(folder) for file in folder.glob(str(path.relative_to(folder))))
-        names = sorted(str(name) for name in found if not any(part[0] == "." for part in name.parts))
-        return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()[:32]
-    if not os.path.isfile(path):
-        return "folder" if os.path.isdir(path) else "absent"
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+def _real(path: Path) -> Path:
+    """A file's own link stays, so that pointing it elsewhere is a change."""
+    path = Path(os.path.expanduser(path))
+    return path.resolve() if os.path.isdir(path) else path.parent.resolve() / path.name
 
 
 class Places:
@@ -36,14 +25,15 @@ class Places:
     def __init__(self, root: Path):
         self._root = root.resolve()
         self._outside: list[Path] = []
+        self.written: set[Path] = set()  # by R, so that they are its results rather than its inputs
 
     def meet(self, path: Path) -> None:
-        folder = path.resolve() if path.is_dir() else path.parent.resolve()
+        folder = path.resolve() if os.path.isdir(path) else path.parent.resolve()
         if not any(folder.is_relative_to(known) for known in (self._root, *self._outside)):
             self._outside.append(folder)
 
     def name(self, path: Path) -> str:
-        path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name  # a file's link stays
+        path = _real(path)
         if not path.is_relative_to(self._root):
             for number, folder in enumerate(self._outside, 1):
                 if path.is_relative_to(folder):
@@ -66,10 +56,18 @@ class Places:
             return value
         path = Path(value.data.distinct[0])
         self.meet(path)
-        files[self.name(path)] = digest(path)
+        if _real(path) not in self.written:
+            files[self.name(path)] = digest(path)
         return RObject("path", strings([self.name(path)]).data)
 
-    def digests(self, read: list[str]) -> dict[str, str]:
-        """Of the files that R has read."""
-        paths = (Path(os.path.expanduser(file)) for file in read if not file.startswith(_SYSTEM))
-        return {self.name(path): digest(path) for path in paths if path.is_file() or _is_listing(path)}
+    def digests(self, read: Iterable[str | Path]) -> dict[str, str]:
+        """Of what R has learnt from the disk."""
+        paths = (_real(Path(file)) for file in read if not str(file).startswith(_SYSTEM))
+        lasting = (path for path in paths if is_lasting(path) and path not in self.written)
+        return {self.name(path): digest(path, self.written) for path in lasting}
+
+    def note_written(self, paths: Iterable[str | Path]) -> list[str]:
+        """Gives the names of those that are new."""
+        new = {_real(Path(path)) for path in paths if not str(path).startswith(_SYSTEM)} - self.written
+        self.written |= new
+        return sorted(map(self.name, new))

@@ -5,17 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from parity.bridge.requests import Answer, Call
-from parity.errors import ConversionError, RCrash, RTimeout
+from parity.errors import ConversionError, RCrash, RecordingError, RTimeout
 from parity.session.live import TRIAL, Live
+from parity.session.recordings.digests import is_probe
 from parity.session.recordings.encoding import Codec
 from parity.session.recordings.files import Places
+from parity.session.recordings.named import named_files, stamp
 from parity.session.recordings.store import Recording, remove_unused_values
 from parity.settings import Settings
 from parity.values.robject import RObject
 
 __tracebackhide__ = True
 
-_NOT_RECORDED = ("seconds", "files", "packages")  # the first varies; the others are kept in another form
+_NOT_RECORDED = ("seconds", "files", "written", "packages")  # the first varies; the rest take another form
 
 
 class Recorder(Live):
@@ -39,20 +41,36 @@ class Recorder(Live):
             name: self._codec.encode(self._places.portable(value, files))
             for name, value in call.inputs.items()
         }
-        entry = {"op": call.op, "code": call.code, "inputs": inputs, "files": files}
+        entry: dict[str, Any] = {"op": call.op, "code": call.code, "inputs": inputs, "files": files}
+        named = named_files(call)
+        files |= self._places.digests(file for file in named if named[file])
         try:
             answer = super().call(call, result)
         except (RCrash, RTimeout) as error:
             self._entries[result] = entry | {"ended": [type(error).__name__, str(error)]}
             raise
-        files |= {
-            name: digest for name, digest in self._places.digests(answer.files).items() if name not in files
-        }
+        if written := self._note_files(answer, named, files):
+            entry["written"] = written
         facts = {name: fact for name, fact in vars(answer).items() if name not in _NOT_RECORDED}
         self._entries[result] = entry | {
             "answer": {name: fact for name, fact in facts.items() if fact != getattr(Answer(), name)}
         }
         return answer
+
+    def _note_files(self, answer: Answer, named: dict[Path, object], files: dict[str, str]) -> list[str]:
+        """Leave in `files` what the call depends on, and give the names of the files that it wrote."""
+        places = self._places
+        created = [file for file in named if not named[file] and stamp(file)]
+        written = places.note_written(created)
+        read = [file for file in answer.files if not is_probe(Path(file))]
+        files |= places.digests(read) | files  # a named file counts as it was before the call
+        changed = (file for file in named if stamp(file) != named[file])
+        written += places.note_written([*answer.written, *changed])
+        was_read = {places.name(Path(file)) for file in read} - {*map(places.name, created)}
+        for name in set(written) - was_read:
+            files.pop(name, None)
+        files |= places.digests(file for file in answer.files if is_probe(Path(file)))
+        return sorted(written)
 
     def fetch(self, result: str) -> RObject:
         if result not in self._entries:
@@ -65,9 +83,10 @@ class Recorder(Live):
         self._entries[result]["value"] = self._codec.encode(value)
         return value
 
-    def attach(self, result: str, examples: list[dict[str, Any]], values: RObject) -> None:
+    def attach(self, result: str, examples: list[dict[str, Any]], values: RObject, whole: bool) -> None:
         """Keep a search's examples and R's values for them with the call that began it."""
         self._entries[result] |= {"examples": examples, "value": self._codec.encode(values)}
+        self._entries[result] |= {} if whole else {"cut_short": True}
 
     def close(self) -> None:
         super().close()
@@ -75,6 +94,19 @@ class Recorder(Live):
             calls = [
                 {key: part for key, part in entry.items() if part != {}} for entry in self._entries.values()
             ]
+            if self._recording.interrupted() and self._is_start_of_saved(calls):
+                return
             self._recording.save({"r": dataclasses.asdict(self.info), "calls": calls}, self._codec.blobs)
             if self._tidies:
                 remove_unused_values(self._recording.path.parent)
+
+    def _is_start_of_saved(self, calls: list[dict[str, Any]]) -> bool:
+        """Whether the recording on disk has these calls and goes on, to where a mended port will get."""
+
+        def asked(entries: Any) -> list[list[Any]]:
+            return [[entry.get(key) for key in ("op", "code", "inputs", "files")] for entry in entries]
+
+        try:
+            return asked(self._recording.load()["calls"][: len(calls)]) == asked(calls)
+        except (RecordingError, LookupError, TypeError, AttributeError):
+            return False

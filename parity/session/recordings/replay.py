@@ -14,8 +14,9 @@ from parity.bridge.requests import Answer, Call
 from parity.errors import ConversionError, ParityError, RCrash, RecordingError, RTimeout
 from parity.report.record import RInfo
 from parity.session.live import Source
+from parity.session.recordings.digests import ABSENT, digest, is_probe
 from parity.session.recordings.encoding import Codec
-from parity.session.recordings.files import Places, digest
+from parity.session.recordings.files import Places
 from parity.session.recordings.nearness import is_near
 from parity.session.recordings.store import Recording
 from parity.values.robject import RObject
@@ -68,6 +69,12 @@ class Replay:
         if "examples" not in self._served[result]:
             raise self._recording.error("The search did not finish when this was recorded.")
         return self._served[result]["examples"]
+
+    def require_whole(self, result: str) -> None:
+        if self._served[result].get("cut_short"):
+            raise self._recording.error(
+                "The search stopped at a disagreement when it was recorded, so it has too few examples."
+            )
 
     def release(self, result: str) -> None:
         pass
@@ -124,9 +131,17 @@ class Replay:
                 if not is_near(self._codec.decode(recorded[name]), value):
                     raise self._recording.error(f"{stale}: the input `{name}` has changed.")
                 self.source = "replayed, inexact inputs"
+        self._places.note_written(map(self._places.path, entry.get("written", ())))
         for name, recorded_digest in entry.get("files", {}).items():
-            if (found := digest(self._places.path(name))) != recorded_digest:
-                raise self._recording.error(
-                    f"{stale}: the file {name} has {'gone' if found == 'absent' else 'changed'}."
-                )
+            if (found := digest(self._places.path(name), self._places.written)) != recorded_digest:
+                raise self._recording.error(f"{stale}: {_change(name, found)}.")
         return entry
+
+
+def _change(name: str, found: str) -> str:
+    place, _, probe = name.rpartition("/")
+    if probe == "<absent>":
+        return f"the file {place} has appeared"
+    if is_probe(Path(probe)):
+        return f"the files that R found in {place or '.'} have changed"
+    return f"the file {name} has {'gone' if found == ABSENT else 'changed'}"

@@ -1,6 +1,7 @@
 """A recording on disk: one JSON file for a session, with its large values in files beside it."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ class Recording:
     path: Path
     root: Path
     mend: str  # how to record it again
+    interrupted: Callable[[], bool]  # whether a failure has cut its session short
     used: set[Path] = field(default_factory=set)  # gains the path once it is read or written
 
     def error(self, problem: str) -> RecordingError:

@@ -47,9 +47,7 @@ def allowances(pair: Pair, example: Example) -> list[float]:
             moved = {name: noise.nudged(value, random) for name, value in inputs.items()}
             result, error = pair.talk.attempt(Call(TRIAL, pair.function.code, moved), {})
             answers += [] if error else [pair.talk.fetch(result)]
-        example.allowances = noise.allowances(
-            RObject("list", [*inputs.values()]), example.result.held or NULL, answers
-        )
+        example.allowances = noise.allowances(example.result.held or NULL, answers)
     return example.allowances
 
 
@@ -61,14 +59,14 @@ class _Kept(msgspec.Struct, omit_defaults=True):
     allowances: list[float] = []
 
 
-def record(pair: Pair, recorder: Recorder, start: Result, examples: list[Example]) -> None:
+def record(pair: Pair, recorder: Recorder, start: Result, examples: list[Example], whole: bool) -> None:
     kept = []
     for example in examples:
         sources = {name: _faithful_source(value) for name, value in example.drawn.items()}
         result, error = example.result, example.refusal.message if example.refusal else None
         kept.append(_Kept(sources, result.keywords, result.warnings, error, allowances(pair, example)))
     values = RObject("list", [example.result.held for example in examples])
-    recorder.attach(start.id, msgspec.to_builtins(kept), values)
+    recorder.attach(start.id, msgspec.to_builtins(kept), values, whole)
 
 
 def _faithful_source(value: Any) -> str:

@@ -40,7 +40,7 @@ class _Disagreement:
 
 
 class Search:
-    def __init__(self, pair: Pair, template: Arguments, max_examples: int, seed: int):
+    def __init__(self, pair: Pair, template: Arguments, max_examples: int = 200, seed: int = 0):
         self.pair, self.template, self.max_examples, self.seed = pair, template, max_examples, seed
         self.strategies = {
             name: one for name, one in template.named().items() if isinstance(one, st.SearchStrategy)
@@ -51,6 +51,8 @@ class Search:
             )
         if not isinstance(max_examples, int) or max_examples < 1:
             raise RuleError(f"max_examples must be a whole number, 1 or more, not {max_examples!r}.")
+        if not isinstance(seed, int):
+            raise RuleError(f"R's function has no formal `seed`, and a search's own is an int, not {seed!r}.")
         self.agreed = self.both_raised = self.cancelled = self.compared = 0
         self.r_seconds = self.port_seconds = 0.0
         self.worst: Comparison | None = None  # of those that agreed
@@ -63,8 +65,10 @@ class Search:
             if isinstance(backend, Replay):
                 for example in examples.replay(pair, backend, start, self.template):
                     self._disagrees(example)
+                if self.smallest is None:
+                    backend.require_whole(start.id)
             elif isinstance(backend, Recorder):
-                examples.record(pair, backend, start, self._hunt(keep=True))
+                examples.record(pair, backend, start, self._hunt(keep=True), whole=self.smallest is None)
             else:
                 self._hunt(keep=False)
             comparison = self._verdict()
@@ -111,7 +115,7 @@ class Search:
     def _disagrees(self, example: Example) -> bool:
         pair, result = self.pair, example.result
         with warnings.catch_warnings(action="ignore"):  # of empty slices and the like, by the hundred
-            outcome = PortOutcome.of(pair.port, by_signature(pair.port, example.arguments).for_port())
+            outcome = PortOutcome.of(pair.port, by_signature(pair, example).for_port())
         self.r_seconds += result.trail.seconds - pair.function.trail.seconds
         self.port_seconds += outcome.seconds
         if example.refusal and outcome.refused:
@@ -151,7 +155,7 @@ class Search:
     def _verdict(self) -> Comparison:
         pair = self.pair
         if found := self.smallest:
-            code = paste.as_code(pair, found.example, by_signature(pair.port, found.example.arguments))
+            code = paste.as_code(pair, found.example, by_signature(pair, found.example))
             found.comparison.footer = f"{code}\n{found.comparison.footer}"
             return Found(**vars(found.comparison), example=found.example.drawn)
         footer = pair.talk.footer(pair.function.trail)

@@ -8,7 +8,7 @@ from parity.values.robject import RObject
 NUDGES = 6
 _MARGIN = 1000  # a port may be this many times as far from R as R is from itself
 _FEW_BITS = 6
-_CEILING = 1e-12  # of the inputs' size: no larger gap is ever put down to rounding
+_CEILING = 1e-10  # 1e-12 of the strategies' default range: no larger gap is ever put down to rounding
 
 
 def nudged(value: RObject, random: np.random.RandomState) -> RObject:
@@ -27,7 +27,7 @@ def _doubles(value: RObject) -> list[float]:
     return value.data.tolist() if value.type == "double" else []
 
 
-def allowances(inputs: RObject, answer: RObject, nudged_answers: list[RObject]) -> list[float]:
+def allowances(answer: RObject, nudged_answers: list[RObject]) -> list[float]:
     """For each double of the answer, the absolute gap that rounding can explain; none if R never moved."""
     exact = np.array(_doubles(answer))
     others = [numbers for numbers in map(_doubles, nudged_answers) if len(numbers) == len(exact)]
@@ -38,8 +38,7 @@ def allowances(inputs: RObject, answer: RObject, nudged_answers: list[RObject]) 
     # What cancels leaves zero, or a few bits that may not move, and the port may be left with other bits.
     few_bits = exact.view(np.uint64) << np.uint64(12 + _FEW_BITS) == 0
     moves[few_bits & (np.abs(exact) <= _MARGIN * moves.max())] = moves.max()
-    size = max(filter(np.isfinite, map(abs, _doubles(inputs))), default=0.0)
-    return [float(f"{gap:.0e}") for gap in np.minimum(_MARGIN * moves, _CEILING * max(size, 1.0))]
+    return [float(f"{gap:.0e}") for gap in np.minimum(_MARGIN * moves, _CEILING)]
 
 
 def explains(allowed: list[float], answer: RObject, difference: Difference) -> bool:

@@ -37,7 +37,11 @@ def trace(pair: Pair, variable: str | tuple[str, str], arguments: Arguments) -> 
         story = Story(int(counts["passes"]), around={0: (counts["start"], None)})
         context = Context(inputs=trail.inputs, used_random=trail.used_random)
         outcome = _follow(pair, python_name, arguments, story, counts["reels"], context)
-        sizes = [len(value) for value in trail.inputs.values() if np.ndim(value)]
+        shapes = (
+            (len(x),) if isinstance(x, list | tuple) else getattr(x, "shape", ())
+            for x in trail.inputs.values()
+        )
+        sizes = [shape[0] for shape in shapes if shape]
         comparison = _verdict(story, outcome, patterns.Parting(story, python_name, sizes))
     comparison.title = f"{pair.name}, trace of {r_name}"
     comparison.not_compared = [*comparison.not_compared, "the functions' results"] * comparison.ok

@@ -67,11 +67,6 @@ def _run(r: R, copy: Copy, scratch: Path) -> Result:
     driver.write_text(f"local({{\n{code}\nrun_script\n}}, new.env(parent = baseenv()))\n", "utf-8")
     # A recording names a file from the nearest of these, and so holds wherever the project and the copy are.
     folders = RList([copy.start, *copy.start.parents[:LEVELS_ABOVE], copy.base])
-    # A new file stales the recording of a script that asks which files there are.
-    listed = copy.inputs.files if copy.inputs.mentions.lists else ()
-    listing = sorted(
-        ascii(os.path.relpath(file, copy.inputs.start)) for file in listed if file.suffix != ".py"
-    )
     try:
         return r.source(driver).then(
             ".(script, folders, padding, untouched, suffixes)",
@@ -80,7 +75,6 @@ def _run(r: R, copy: Copy, scratch: Path) -> Result:
             padding=PADDING,
             untouched=UNTOUCHED,
             suffixes=TABLE_SUFFIXES,
-            listing=listing,
         )
     except (RCrash, RTimeout) as error:
         advice = " --timeout gives it longer." if isinstance(error, RTimeout) else ""

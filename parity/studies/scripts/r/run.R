@@ -62,9 +62,11 @@ describe_failure <- function(error) {
   )
 }
 
+list_unwatched <- attr(list.files, "unwatched")  # a recording does not depend on what this finds
+
 # Not through links, which may lead in a circle.
 files_under <- function(folder) {
-  paths <- list.files(folder, all.files = TRUE, full.names = TRUE, no.. = TRUE)
+  paths <- list_unwatched(folder, all.files = TRUE, full.names = TRUE, no.. = TRUE)
   paths <- paths[Sys.readlink(paths) %in% ""]
   c(paths[!dir.exists(paths)], unlist(lapply(paths[dir.exists(paths)], files_under)))
 }

@@ -1,0 +1,96 @@
+# What a call learnt from the disk, and what it wrote there. parity/session/recordings/digests.py reads the notes.
+
+plain_file <- file  # as they are before track_files()
+plain_exists <- file.exists
+
+# Every way to a file from R code passes through one of these. Most compiled readers expand their paths first.
+track_files <- function() {
+  for (name in c("file", "gzfile", "bzfile", "xzfile")) precede(name, note_opening, quote(description), quote(open))
+  precede("unz", note_files, quote(description))
+  precede("file.copy", note_files, quote(from))
+  for (name in c("path.expand", "normalizePath")) precede(name, note_files, quote(path))
+  for (name in c("list.files", "dir")) {
+    precede(name, note_listing, quote(path), quote(pattern), quote(c(recursive, ignore.case, all.files)))
+  }
+  precede("Sys.glob", function(paths) note_probes(absolute(as.character(paths)), "<glob>"), quote(paths))
+  # Packages look for files of their own all the time.
+  precede("file.exists", function(paths, caller) if (!isNamespace(topenv(caller))) note_absent(paths), quote(c(...)), quote(parent.frame()))
+}
+
+precede <- function(name, noting, ...) {
+  f <- baseenv()[[name]]
+  body(f) <- call("{", as.call(list(noting, ...)), body(f))
+  attr(f, "unwatched") <- baseenv()[[name]]
+  unlockBinding(name, baseenv())
+  assign(name, f, baseenv())
+  lockBinding(name, baseenv())
+}
+
+absolute <- function(paths) {
+  paths <- if (is.character(paths)) paths[!is.na(paths) & nzchar(paths) & validUTF8(paths)] else character()
+  paths <- sub("^file://", "", paths)
+  relative <- !startsWith(paths, "/") & !startsWith(paths, "~")
+  paths[relative] <- paste0(getwd(), "/", paths[relative])
+  paths
+}
+
+note_opening <- function(path, open) {
+  path <- absolute(path)
+  if (length(path) != 1L || !is.character(open) || length(open) != 1L) return()
+  if (isTRUE(startsWith(open, "w") || (startsWith(open, "a") && !plain_exists(path)))) {
+    note_touch("written", path)
+  } else if (!isTRUE(startsWith(open, "a"))) {
+    note_files(path)
+    if (isTRUE(startsWith(open, "r"))) note_absent(path)
+  }
+}
+
+note_files <- function(paths) {
+  paths <- absolute(paths)
+  note_touch("read", paths[plain_exists(paths) & !dir.exists(paths) & !paths %in% state$written])
+}
+
+note_absent <- function(paths) {
+  paths <- absolute(paths)
+  note_probes(paths[!plain_exists(paths)], "<absent>")
+}
+
+note_listing <- function(folders, pattern, flags) {
+  asked <- paste0(paste(c("r", "i", "a")[which(as.logical(flags))], collapse = ""), " ", if (length(pattern)) pattern[1L])
+  note_probes(absolute(folders), paste0("<listing ", gsub("/", "\\x2f", asked, fixed = TRUE), ">"))
+}
+
+note_probes <- function(paths, probe) note_touch("read", sprintf("%s/%s", paths, probe))
+
+note_touch <- function(kind, paths) {
+  for (own in c(R.home(), state$libraries, tempdir())) paths <- paths[!startsWith(sprintf("%s/", paths), paste0(own, "/"))]
+  if (!length(paths) || length(state$touched) > 1e5) return()
+  if (kind == "written") state$written <- c(state$written, paths)
+  names(paths) <- rep(kind, length(paths))
+  if (Sys.getpid() == state$pid) {
+    state$touched <- c(state$touched, paths)
+  } else {  # in one of mclapply's forks, whose memory is lost
+    con <- plain_file(state$spool, "ab")
+    writeBin(charToRaw(paste0(kind, " ", paths, "\n", collapse = "")), con)
+    close(con)
+  }
+}
+
+# `exchange` is the file of the request in hand.
+begin_touching <- function(exchange) {
+  state$touched <- character()
+  state$pid <- Sys.getpid()
+  state$spool <- paste0(exchange, ".touched")
+}
+
+touched <- function() {
+  all <- state$touched
+  if (plain_exists(state$spool)) {
+    con <- plain_file(state$spool, "r")
+    lines <- readLines(con, encoding = "UTF-8")
+    close(con)
+    unlink(state$spool, expand = FALSE)
+    all <- c(all, structure(sub("^\\w+ ", "", lines), names = sub(" .*", "", lines)))
+  }
+  if (length(all)) list(files = unique(unname(all[names(all) == "read"])), written = unique(unname(all[names(all) == "written"])))
+}
