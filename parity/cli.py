@@ -1,6 +1,8 @@
 """The `parity` command. Each command imports what it needs as it runs, so that help is quick."""
 
+import atexit
 import contextlib
+import gc
 import os
 import traceback
 from collections.abc import Iterator
@@ -96,7 +98,9 @@ def _show_version(wanted: bool) -> None:
 def main(
     version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    pass
+    # Imports leave little garbage, and looking for it, then and at exit, is a tenth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @app.command()
