@@ -162,5 +162,5 @@ def test_a_new_file_stales_the_recording_of_a_script_that_lists_its_folder():
     for mode in ("record", "replay"):
         assert parity.scripts("a.R", "b.py", mode=mode, recording="answers.json").ok
     Path("data/new.txt").touch()
-    with pytest.raises(parity.RecordingError, match="R found in .*data have changed"):
+    with pytest.raises(parity.RecordingError, match=r"R found in .*data have changed"):
         parity.scripts("a.R", "b.py", mode="replay", recording="answers.json")
