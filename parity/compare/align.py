@@ -24,6 +24,11 @@ def align(reference: Grid, value: Grid, axis: int, scope: Scope, tally: Tally) -
         return reference, value
     pairing = pair_labels(ours, theirs, scope.rules)
     _report_unpaired(reference, value, axis, pairing, scope, tally)
+    listed_fields = isinstance(reference, Array) and reference.listed
+    if not axis and not listed_fields and (pairing.value[1:] < pairing.value[:-1]).any():
+        tally.skip(
+            _field(scope, "the order of the rows" if len(reference.axes) > 1 else "the order of the labels")
+        )
     kept = ~np.isin(pairing.reference, ignored) & ~np.isin(pairing.value, _ignored(theirs, scope, tally))
     return taken(reference, axis, pairing.reference[kept]), taken(value, axis, pairing.value[kept])
 

@@ -33,6 +33,7 @@ class Comparison:
     rtol: dict[str, float] = field(default_factory=dict)  # by field; "" stands for all the others
     atol: dict[str, float] = field(default_factory=dict)
     within: dict[str, float | None] = field(default_factory=dict)
+    matching: dict[str, str] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:

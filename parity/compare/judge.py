@@ -44,6 +44,7 @@ def judge(reference: Any, value: Any, rules: Rules, context: Context) -> Compari
         sides=context.sides,
         rtol={EVERY_FIELD: rules.default_rtol, **rules.rtol},
         atol={EVERY_FIELD: 0.0, **rules.atol},
+        matching=rules.of_matching(),
     )
     if tally.worst:
         result.digits, result.needed = _digits(tally.worst[1]), _digits(tally.worst[2])

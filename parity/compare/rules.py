@@ -63,6 +63,17 @@ class Rules:
         by_field = ("rtol", "atol", "ignore", "key", "up_to", "known")
         return {name: rule for rule in by_field for name in getattr(self, rule) if name != EVERY_FIELD}
 
+    def of_matching(self) -> dict[str, str]:
+        """In words, the rules that decide which values meet, and what counts as missing."""
+        steps = (
+            step if isinstance(step, str | Mapping) else getattr(step, "__name__", "a function")
+            for step in self.rename
+        )
+        given = {"key": ", ".join(self.key), "rename": ", ".join(map(str, steps))[:2000]}
+        return {name: text for name, text in given.items() if text} | (
+            {"strict_na": "True"} if self.strict_na else {}
+        )
+
 
 def nearest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the closest choice, or nothing."""

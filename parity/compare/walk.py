@@ -61,12 +61,19 @@ def _grids(reference: Grid, value: Grid, scope: Scope, tally: Tally) -> None:
         for axis in reversed(range(axes)):
             if reference.axes[axis].labels is not None or value.axes[axis].labels is not None:
                 reference, value = align(reference, value, axis, scope, tally)
+    if scope.rules.partial and axes == 2 and _is_bare_key(reference, given[0]):
+        tally.problem(scope.unexcused(), f"{tally.sides[1]} supplies only the key, so no value is compared")
     if reference.shape != value.shape:
         tally.contrast(scope, describe(given[0]), describe(given[1]), Clue("shape", *given, scope))
         return
     _aligned(reference, value, scope, tally, axes - 1)
     if axes == 2 and tally.failures > failures:
         tally.keep(Clue("table", reference, value, scope))
+
+
+def _is_bare_key(kept: Grid, whole: Grid) -> bool:
+    keys, columns = kept.axes[0].keys, kept.axes[1]
+    return bool(keys) and columns.size < whole.shape[-1] and set(columns.names()) <= set(keys or ())
 
 
 def _is_sliced(given: tuple[Grid, Grid], *conformed: Grid) -> bool:

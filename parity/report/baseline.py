@@ -6,7 +6,7 @@ from typing import get_args
 
 from parity.report import facts
 from parity.report.identity import identify, stopped_tests
-from parity.report.record import Change, ChangeKind, Check, Report, RInfo
+from parity.report.record import ALL_DIGITS, Change, ChangeKind, Check, Report, RInfo
 from parity.report.summary import standing
 
 _RELIABLE_DIGITS = 15.0  # beyond these, a change is one of rounding in the last bits
@@ -96,6 +96,16 @@ def _weakened(old: Check, new: Check) -> Iterator[Finding]:
             earlier, later = (bounds.get(field, bounds.get("", 0.0)) for bounds in (before, after))
             if later > earlier:
                 yield "loosened tolerance", f"{facts.rule_name(rule, field)} from {earlier:g} to {later:g}"
+    if (
+        old.needed == ALL_DIGITS != new.needed
+        and not new.failed
+        and (old.rtol, old.atol) == (new.rtol, new.atol)
+    ):
+        yield "loosened tolerance", "it no longer has to be exact"
+    for rule in old.matching | new.matching:
+        then, now = (check.matching.get(rule, "none") for check in (old, new))
+        if then != now and new.verdict != "error" and (rule, now) != ("strict_na", "True"):
+            yield "changed rule", f"{rule} from {then} to {now}"
     for field, bound in new.within.items():
         earlier_bound = old.within.get(field, old.within.get(""))
         if earlier_bound is not None and (math.inf if bound is None else bound) > earlier_bound:

@@ -12,7 +12,7 @@ _MOST_CHARACTERS = 20_000
 
 
 def render_junit(report: Report) -> str:
-    root = Element("testsuites")
+    root = Element("testsuites", name="parity")
     suite = SubElement(root, "testsuite", name=one_line(report.title))
     properties = SubElement(suite, "properties")
     for name, value in summary.run_facts(report):

@@ -1,6 +1,7 @@
 """Writing a report's four files."""
 
 import platform
+import re
 import subprocess
 from dataclasses import replace
 from importlib.metadata import distributions
@@ -17,11 +18,12 @@ from parity.report.storage import render_json
 from parity.report.summary import by_standing
 
 _MOST_PLOTS = 100
+# Each file's renderer, and what shows near the start of a file that it made
 _RENDERERS = {
-    "report.json": render_json,
-    "report.html": render_page,
-    "report.md": render_markdown,
-    "junit.xml": render_junit,
+    "report.json": (render_json, rb'"format":\s*\d+,\s*"exit_status"'),
+    "report.html": (render_page, rb'name="generator" content="parity"'),
+    "report.md": (render_markdown, rb"\A## \S+ Parity "),
+    "junit.xml": (render_junit, rb'<testsuites name="parity"'),
 }
 
 
@@ -33,12 +35,21 @@ def write_report(report: Report, folder: str | Path) -> None:
     folder = Path(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        for name, (_, mark) in _RENDERERS.items():
+            _refuse_foreign(folder / name, mark)
         for name in _RENDERERS:  # should writing stop half way, no earlier run's pass is left beside it
             (folder / name).unlink(missing_ok=True)
-        for name, render in _RENDERERS.items():
+        for name, (render, _) in _RENDERERS.items():
             write_atomically(folder / name, render(trimmed).encode())
     except OSError as error:
         raise ParityError(f"Cannot write the report to {folder}: {error.strerror}.") from None
+
+
+def _refuse_foreign(path: Path, mark: bytes) -> None:
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not re.search(mark, file.read(1000)):
+                raise ParityError(f"{path} is not a report of parity's, so it is kept. Name another folder.")
 
 
 def _with_few_plots(report: Report) -> Report:

@@ -83,6 +83,7 @@ class Check:
     differing: int = 0
     rtol: dict[str, float] = field(default_factory=dict)  # by field; "" stands for all the others
     atol: dict[str, float] = field(default_factory=dict)
+    matching: dict[str, str] = field(default_factory=dict)  # the rules key, rename and strict_na, in words
     not_compared: list[str] = field(default_factory=list)
     equivalences: list[str] = field(default_factory=list)
     known: list[str] = field(default_factory=list)  # reasons
@@ -139,6 +140,7 @@ ChangeKind = Literal[
     "loosened tolerance",
     "new known difference",
     "compares less",
+    "changed rule",
     "lost digits",
     "changed R",
     "mended",

@@ -179,3 +179,19 @@ def test_a_sparse_matrix_aligns_by_its_labels(r, width):
 def test_a_sparse_design_keeps_the_row_numbers_of_a_filter(r):
     cars = r.data("cars").query("dist > 80")
     r("Matrix::sparse.model.matrix(~ 0 + speed, d)", d=cars).check(cars[["speed"]])
+
+
+def test_another_order_of_labels_is_listed_as_not_compared(r):
+    cars, by_economy = r.data("mtcars"), r("mtcars[order(-mtcars$mpg), ]").value
+    assert compare(by_economy, cars).not_compared == ["the order of the rows"]
+    assert compare(by_economy.mpg, cars.mpg).not_compared == ["the order of the labels"]
+    assert compare(cars, cars[cars.columns[::-1]]).not_compared == []
+    assert not compare(by_economy, cars.reset_index(drop=True))
+
+
+def test_a_table_with_only_its_key_compares_nothing():
+    table = pd.DataFrame({"k": [1, 2], "v": [3, 4]})
+    assert "only the key" in str(compare(table, table[["k"]], key=["k"], partial=True))
+    assert compare(table[["k"]], table[["k"]][::-1], key=["k"], partial=True)
+    found = compare(table, table.rename(columns={"v": "w"}), key=["k"], rename={"w": "v"}, strict_na=True)
+    assert found.as_check("").matching == {"key": "k", "rename": "{'w': 'v'}", "strict_na": "True"}

@@ -193,8 +193,18 @@ def test_an_earlier_pass_does_not_outlive_a_write_that_fails(
         raise OSError(28, "No space left on device")
 
     written(Report("run", [make_check()]))
-    monkeypatch.setitem(output._RENDERERS, "report.html", full_disk)
+    monkeypatch.setitem(output._RENDERERS, "report.html", (full_disk, b""))
     with pytest.raises(ParityError, match=r"Cannot write the report to .*No space left"):
         written(Report("run", [failure]))
     assert [path.name for path in (tmp_path / "a/b").iterdir()] == ["report.json"]
     assert read_report(tmp_path / "a/b").exit_status == 1
+
+
+@pytest.mark.parametrize("name", ["report.json", "report.html", "report.md", "junit.xml"])
+def test_a_report_replaces_its_own_files_and_no_others(tmp_path, name):
+    for _ in range(2):
+        write_report(Report("twice"), tmp_path)
+    (tmp_path / name).write_text("## My thesis")
+    with pytest.raises(ParityError, match=f"{name} is not a report of parity's"):
+        write_report(Report("again"), tmp_path)
+    assert (tmp_path / name).read_text() == "## My thesis"

@@ -128,6 +128,7 @@ class Numbers:
         """Whether this gives Python's numbers, and far more closely than R's own do."""
         precision = max(1e-6, min(self.clue.scope.rtol, 1e-4)) * np.abs(self.py)
         rounding = 1e-13 * np.maximum(np.abs(self.r), np.abs(self.py))
+        rounding = np.minimum(rounding, 1e-2 * np.abs(self.py).max())  # or any tiny value would be any other
         allowed = np.minimum(precision, 1e-3 * np.abs(self.py - self.r)) + rounding
         return bool((np.abs(prediction - self.py) <= allowed).all())
 

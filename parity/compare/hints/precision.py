@@ -88,7 +88,7 @@ def tiny_values(numbers: Numbers, setting: Setting) -> str | None:
     r, py = numbers.r[numbers.differs], numbers.py[numbers.differs]
     gap, size = float(np.abs(py - r).max()), float(np.maximum(np.abs(r), np.abs(py)).max())
     rest = float(np.abs(numbers.r[~numbers.differs]).max(initial=0.0))
-    if gap <= 1e-10 * rest and size <= 1e-4 * rest:
+    if gap <= min(1e-10 * rest, 1e-3) and size <= 1e-4 * rest:
         found = f"Only values that are tiny beside the rest ({rest:.2g}) differ, by {gap:.2g} at most"
     elif gap > size / 100 and (1e-18 < size < 1e-14 or (1e-20 < size < 1e-12 and (r * py <= 0).any())):
         found = f"Both sides are as near zero as rounding leaves a sum ({gap:.2g} apart)"

@@ -132,3 +132,8 @@ def test_under_two_percent_of_unrelated_mismatches_get_a_hint(with_inputs):
         if not (result := judge(*unrelated(rng), Rules.parse({}), Context(inputs=inputs))):
             results.append(result)
     assert sum(bool(result.hints) for result in results) < 20
+
+
+@pytest.mark.parametrize(("reference", "value"), [(7.6e-24, 9.7e-73), ([1e15, 5.0, 7.0], [1e15, 6.5, 7.0])])
+def test_a_wide_range_of_sizes_is_no_pattern(reference, value):
+    assert compare(reference, value).hints == []
