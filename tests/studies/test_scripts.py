@@ -44,7 +44,8 @@ def command(*arguments):
 )
 def test_a_post_passes_until_a_mistake_is_planted(post, right, wrong, first):
     shutil.copytree(POSTS, ".", dirs_exist_ok=True)
-    assert command(f"{post}.R", f"{post}.py").exit_code == 0
+    sound = command(f"{post}.R", f"{post}.py")
+    assert (sound.exit_code, sound.output.splitlines()[-1]) == (0, "Parity holds")
     Path("wrong.py").write_text(Path(f"{post}.py").read_text().replace(right, wrong))
     result = command(f"{post}.R", "wrong.py")
     assert (result.exit_code, result.output.splitlines()[0]) == (1, f"First to differ: {first}")
@@ -201,6 +202,48 @@ def test_no_verdict_is_status_2_with_its_cause_and_a_report(r_code, python_code,
     assert result.exit_code == 2
     assert cause in result.output
     assert json.loads(Path("out/report.json").read_bytes())["exit_status"] == 2
+
+
+@pytest.mark.parametrize(
+    "cleaning",
+    [
+        "d <- na.omit(d)",
+        "d <- subset(d, abs(a) > 0)",
+        "d <- d[order(-d$a, decreasing = TRUE, na.last = NA), , drop = FALSE]",
+        "keep <- !is.na(d$a); d <- unique(d[keep, , drop = FALSE])",
+        "tidy <- function(x) { return(stats::na.omit(x)) }; d <- tidy(d)",
+    ],
+)
+def test_cleaned_inputs_are_a_result_only_where_r_goes_no_further(cleaning):
+    start = f"d <- data.frame(a = c(1, 2, NA)); {cleaning}"
+    assert run(start, "d = {'a': [1, 2]}")
+    for rest in ("print(sd(d$a))", "s <- stats::sd(d$a)"):
+        with pytest.raises(parity.ParityError, match="only inputs in common"):
+            run(f"{start}; {rest}", "d = {'a': [1, 2]}")
+
+
+def test_the_verdict_counts_the_results_that_were_not_compared():
+    write(
+        "d <- data.frame(v = c(3.5, 1.5, 2.5)); m <- mean(d$v); fit <- lm(v ~ 1, d); s <- sd(d$v); k <- 1\n"
+        "ranked <- d[order(-d$v), , drop = FALSE]; write.csv(s, 'out.csv'); plot(d$v); print(round(m, 2))\n"
+        "print(var(d$v))",
+        "import pandas as pd; d = pd.DataFrame({'v': [3.5, 1.5, 2.5]}); m = 2.5; fit = [9.0]; extra = 1\n"
+        "ranked = d.sort_values('v')",
+    )
+    result = command("a.R", "b.py")
+    assert (result.exit_code, result.output.splitlines()[-1]) == (0, "Parity holds, with 5 not run")
+    for name in ("fit", "s", "out.csv", "ranked (the order of the rows)", "what R prints at line 3"):
+        assert f"  {name}: R's result was not compared" in result.output
+
+
+def test_a_call_without_its_brackets_differs_but_a_functions_own_name_does_not():
+    outcome = run(
+        "x <- c(2.5, 9, 4); s <- sd(x); top <- max(x); mean <- mean(x); rmse <- sqrt(2); loss <- sqrt(3)",
+        "import numpy as np; from numpy import mean; x = np.array([2.5, 9, 4]); s, top = x.std, np.max\n"
+        "def rmse(): pass\nloss = lambda: 1",
+    )
+    assert (outcome.differing, list(outcome.gaps)) == (["s", "top"], ["mean", "rmse", "loss"])
+    assert "brackets" in str(outcome.comparisons["s"])
 
 
 @pytest.mark.parametrize(("encoding", "status"), [("utf-8-sig", 0), ("cp1252", 2), ("utf-16", 2)])

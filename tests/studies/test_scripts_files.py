@@ -24,7 +24,10 @@ def project(tmp_path, monkeypatch):
 
 def state():
     paths = Path.cwd().parent.rglob("*")
-    return {path: path.is_file() and (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+    return {
+        path: path.is_file() and (path.read_bytes(), path.stat().st_mtime_ns, path.stat().st_mode)
+        for path in paths
+    }
 
 
 def run(r_code, python_code, **options):
@@ -107,6 +110,56 @@ def test_links_lead_to_copies(project):
         "root <- sqrt(scan('linked/y.txt')); cat(1, file = 'linked/y.txt'); unlink('circle/log.txt')",
         "root = int(open('linked/y.txt').read()) ** 0.5; os.remove('linked/y.txt')",
     )
+
+
+def test_devices_profiles_modes_and_archives_stay_in_the_copy():
+    Path("helper.py").write_text(
+        "import pandas as pd, pyarrow as pa, pyarrow.csv, pyarrow.feather, pyarrow.parquet as pq\n"
+        "def save(to):\n"
+        "    frame = pd.DataFrame({'v': [4]}); table = pa.table(frame)\n"
+        "    frame.to_parquet(to + 'log.txt'); frame.to_parquet(path=to + 'parts', partition_cols=['v'])\n"
+        "    pq.write_table(table, to + 't'); pa.feather.write_feather(frame, to + 'f')\n"
+        "    pa.csv.write_csv(table, to + 'c'); frame.to_feather(to + 'g'); frame.to_orc(to + 'o')\n"
+        "    return pd.read_parquet(to + 'log.txt').v[0] + pq.read_table(to + 't')['v'][0].as_py()"
+    )
+    assert run(
+        """
+        cairo_ps("PROJECT/log.txt"); plot(1); dev.off()
+        Rprof("PROJECT/out/old.txt"); Rprof(NULL); cat(1, file = "file://PROJECT/new.txt")
+        Sys.chmod("PROJECT/data/x.txt", "400"); Sys.setFileTime("PROJECT/data/x.txt", "2020-01-01")
+        tar("PROJECT/a.tar", "data"); untar("PROJECT/a.tar", exdir = "PROJECT/out", tar = "internal")
+        total <- sqrt(64)
+        """,
+        "import helper; total = helper.save('PROJECT/'); os.chmod('PROJECT/data/x.txt', 0o400)\n"
+        "os.mkfifo('PROJECT/pipe')",
+    )
+
+
+def test_links_that_a_script_makes_lead_to_copies():
+    outcome = run(
+        """
+        file.symlink("PROJECT/log.txt", "soft"); writeLines("9", "soft")
+        soft <- sqrt(scan("PROJECT/log.txt"))
+        file.symlink("PROJECT/data", "folder"); old <- sqrt(scan("folder/x.txt")); unlink("folder/x.txt")
+        file.symlink("PROJECT/absent", "PROJECT/far"); cat(25, file = "PROJECT/far")
+        far <- scan("PROJECT/far")
+        file.link("PROJECT/out/old.txt", "hard"); cat(1, file = "hard"); file.link("a.R", "PROJECT/other")
+        unlink("soft"); kept <- scan("PROJECT/log.txt")
+        """,
+        """if True:
+        def number(path): return int(Path(path).read_text())
+        os.symlink("PROJECT/log.txt", "soft"); Path("soft").write_text("9")
+        soft = number("PROJECT/log.txt") ** 0.5
+        Path("folder").symlink_to("PROJECT/data"); old = number("folder/x.txt") ** 0.5
+        os.remove("folder/x.txt")
+        os.symlink("PROJECT/absent", "PROJECT/far"); Path("PROJECT/far").write_text("25")
+        far = number("PROJECT/far")
+        os.link("PROJECT/out/old.txt", "hard"); Path("hard").write_text("1"); os.link("a.R", "PROJECT/other")
+        os.remove("soft"); kept = number("PROJECT/log.txt")
+        """,
+    )
+    assert outcome.ok
+    assert {"soft", "old", "far", "kept"} <= outcome.comparisons.keys()
 
 
 def test_scripts_in_folders_of_their_own_find_their_helpers_and_data():

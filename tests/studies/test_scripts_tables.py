@@ -22,6 +22,9 @@ frame = pd.DataFrame({
 square = pd.DataFrame(np.sqrt([[1, 3], [2, 4]]), ["a", "b"], ["u", "v"])
 """
 
+BY_GROUP = "write.csv(tapply(c(10.5, 20), c({}), mean), f)"
+IDS = "write.csv(data.frame(id = c({})), f)"
+
 # By file: R's code and Python's, in which `f` is the file
 ALIKE = {
     "defaults.csv": ("write.csv(d, f)", "frame.to_csv(f)"),
@@ -37,8 +40,45 @@ ALIKE = {
     "vector.csv": ("write.csv(sqrt(1:2), f)", "pd.Series([1, 2**0.5]).to_csv(f)"),
     "packed.csv.gz": ("write.csv(m, gzfile(f))", "square.to_csv(f)"),
     "dots.csv": ("write.csv(data.frame(p.value = 0.5), f)", "pd.DataFrame({'p_value': [0.5]}).to_csv(f)"),
+    "groups.csv": (BY_GROUP.format("0, 1"), "pd.Series([20, 10.5], [1, 0]).to_csv(f)"),
+    "groups_from_1.csv": (BY_GROUP.format("1, 2"), "pd.Series([20, 10.5], [2, 1]).to_csv(f)"),
+    "named_groups.csv": (BY_GROUP.format("4, 6"), "pd.Series([10.5, 20], [4, 6]).rename_axis('g').to_csv(f)"),
+    "named_from_1.csv": (
+        BY_GROUP.format("1, 2"),
+        "pd.Series([20, 10.5], [2.0, 1]).to_csv(f, index_label='g')",
+    ),
+    "logical_groups.csv": (BY_GROUP.format("FALSE, TRUE"), "pd.Series([10.5, 20], [False, True]).to_csv(f)"),
+    "crossed.csv": (
+        "write.csv(table(c('a', 'b', 'b'), c(4, 6, 6)), f)",
+        "pd.crosstab(pd.Series(list('abb'), name='g'), pd.Series([4, 6, 6])).to_csv(f)",
+    ),
+    "renumbered.csv": ("write.csv(d[2:3, ], f)", "frame[1:].reset_index(drop=True).to_csv(f)"),
+    "renumbered_in_r.csv": (
+        "write.csv(data.frame(d[2:3, ], row.names = NULL), f)",
+        "frame[[False, True, True]].set_axis([1, 5]).to_csv(f)",
+    ),
+    "versions.csv": (
+        IDS.format("'1.10', '1.1'"),
+        "pd.DataFrame({'id': ['1.10', '1.1']}).to_csv(f, index=False)",
+    ),
+    "factor.csv": (IDS.format("factor(c(4, NA))"), "pd.DataFrame({'id': [4, None]}).to_csv(f)"),
+    "pasted.csv": (IDS.format("paste(1:2 / 3)"), "pd.DataFrame({'id': [1 / 3, 2 / 3]}).to_csv(f)"),
 }
 UNLIKE = {
+    "swapped_groups.csv": (BY_GROUP.format("0, 1"), "pd.Series([10.5, 20], [1, 0]).to_csv(f)"),
+    "swapped_from_1.csv": (BY_GROUP.format("1, 2"), "pd.Series([10.5, 20], [2, 1]).to_csv(f)"),
+    "other_groups.csv": (BY_GROUP.format("0, 2"), "pd.Series([10.5, 20]).to_csv(f)"),
+    "other_named.csv": (BY_GROUP.format("4, 6"), "pd.Series([10.5, 20], [3, 5]).to_csv(f, index_label='g')"),
+    "swapped_versions.csv": (IDS.format("'1.10', '1.1'"), "pd.DataFrame({'id': ['1.1', '1.10']}).to_csv(f)"),
+    "read_as_numbers.csv": (
+        IDS.format("'1.10', '2.5'"),
+        "pd.DataFrame({'id': [1.1, 2.5]}).to_csv(f, index=False)",
+    ),
+    "padded.csv": (IDS.format("'1.1', '2.5'"), "pd.DataFrame({'id': ['1.10', '2.5']}).to_csv(f)"),
+    "long_id.csv": (
+        IDS.format("'12345678901234567890'"),
+        "pd.DataFrame({'id': ['12345678901234567891']}).to_csv(f)",
+    ),
     "value.csv": ("write.csv(d, f)", "frame.assign(x=frame.x * 1.000001).to_csv(f)"),
     "row.csv": ("write.csv(d, f)", "frame[:2].to_csv(f)"),
     "column.csv": ("write.csv(d, f)", "frame.drop(columns='flag').to_csv(f)"),
@@ -78,3 +118,9 @@ def test_a_writers_habits_make_no_difference(outcome, name):
 @pytest.mark.parametrize("name", UNLIKE)
 def test_a_difference_is_found(outcome, name):
     assert name in outcome.differing
+
+
+def test_row_numbers_that_may_be_labels_count_as_not_compared(outcome):
+    unsure = {name.partition(" ")[0] for name in outcome.gaps if "beside the rows" in name}
+    assert {"renumbered.csv", "renumbered_in_r.csv"} <= unsure
+    assert not {"defaults.csv", "no_index.csv", "filtered.csv", "groups.csv"} & unsure

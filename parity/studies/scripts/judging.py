@@ -12,8 +12,9 @@ from parity.compare import compare
 from parity.compare.comparison import Comparison
 from parity.compare.spelling import listed
 from parity.errors import ParityError
-from parity.session.checks import check
+from parity.session.checks import Checking, check
 from parity.session.result import Result
+from parity.studies.scripts.gaps import ROW_LABELS, gaps
 from parity.studies.scripts.labels import respelt
 from parity.studies.scripts.matching import Match, Matching, match
 from parity.studies.scripts.outcome import Outcome
@@ -31,22 +32,32 @@ _MOST_TRIED = 100  # pairs of leftovers, in search of one value under two names
 def judge(title: str, r: Side, results: Mapping[str, Result], python: Side, request: Request) -> Outcome:
     found = match(r, python, request)
     dropped = dict.fromkeys([*r.dropped, *python.dropped], "not a value")
+    comparisons = {pair.r.name: _check(pair, results, request) for pair in found.matches}
     outcome = Outcome(
         title,
-        {pair.r.name: _check(pair, results, request) for pair in found.matches},
+        comparisons,
         [item.name for item in found.only_r],
         [item.name for item in found.only_python],
         found.aside | dropped,
         [*r.notes, *python.notes, *_suggestions(found)],
+        gaps(r, found, comparisons),
     )
     outcome.notes += _advice(outcome, r)
     if outcome.ok and (lack := _lack(r, found, outcome, request)):
-        advice = "Give both scripts' results one name, or pair them with --map R_NAME=PYTHON_NAME."
+        advice = (
+            "Give both scripts' results one name, or pair them with --map R_NAME=PYTHON_NAME. "
+            "If what they share is all that matters, name it with --only."
+        )
         raise ScriptError("\n".join([lack, *outcome.left_out(), *outcome.notes, advice]))
     return outcome
 
 
 def _check(pair: Match, results: Mapping[str, Result], request: Request) -> Comparison:
+    if pair.lacks_a_call:
+        headline, hint = "R has a value, and Python a function", "the brackets of a call are missing."
+        return Checking(pair.title).settle(
+            Comparison("differs", title=pair.title, headline=headline, hints=[hint])
+        )
     rules = dict(request.tolerances)
     for name in sorted(pair.names):
         rules |= request.rules.get(name, {})
@@ -54,15 +65,19 @@ def _check(pair: Match, results: Mapping[str, Result], request: Request) -> Comp
     rules["rename"] = ["patsy", *(renames if isinstance(renames, list | tuple) else [renames])]
     try:
         reference, value = pair.r.load(), pair.python.load()
+        if pair.shift:
+            value += pair.shift
         if isinstance(value, Unordered):
             value, rules = list(value), {"up_to": "order", **rules}
         if not pair.r.is_file:
             return results[pair.r.name].check(respelt(reference, value), name=pair.title, **rules)
-        reference, value = read_tables((pair.r.name, pair.python.name), (reference, value))
+        reference, value, lost_labels = read_tables((pair.r.name, pair.python.name), (reference, value))
         rtol: Any = rules.get("rtol", settings.load().rtol)
         if not isinstance(rtol, Mapping) and rtol < WRITTEN_RTOL:  # whole numbers that R writes are exact
             rules["rtol"] = {"": WRITTEN_RTOL}
-        return check(reference, respelt(reference, value), name=pair.title, **rules)
+        comparison = check(reference, respelt(reference, value), name=pair.title, **rules)
+        comparison.not_compared += [ROW_LABELS] if lost_labels else []
+        return comparison
     except ParityError as error:
         error.args = (f"{pair.title} cannot be compared: {error}\n--ignore {pair.r.name} leaves it out.",)
         raise
@@ -75,10 +90,8 @@ def _lack(r: Side, found: Matching, outcome: Outcome, request: Request) -> str:
     filled = [pair for pair in found.matches if outcome.comparisons[pair.r.name].compared]
     if not filled:
         return f"All that the scripts have in common is empty ({listed(outcome.comparisons, most=12)})."
-    if request.only or any(pair.r.is_result for pair in filled):
-        return ""
-    results = [item for item in r.items.values() if item.is_result and not (item.is_file and item.kind)]
-    if not results and not r.prints_results:
+    roles = (item.role for item in r.items.values() if not (item.is_file and item.kind))
+    if request.only or max(pair.r.role for pair in filled) >= max(r.prints, *roles):
         return ""
     names = listed([pair.r.name for pair in filled], most=12)
     return f"The scripts have only inputs in common ({names}), and nothing that R works out from them."
@@ -110,7 +123,7 @@ def _advice(outcome: Outcome, r: Side) -> list[str]:
 
 
 def _suggestions(found: Matching) -> list[str]:
-    ours = [item for item in found.only_r if item.is_result and not item.kind and not item.is_file]
+    ours = [item for item in found.only_r if item.role and not item.kind and not item.is_file]
     theirs = [item for item in found.only_python if not item.kind and not item.is_file]
     alike = []
     for one, other in islice(product(ours, theirs), _MOST_TRIED):

@@ -8,6 +8,7 @@ from typing import Any
 from parity.compare.rules import nearest
 from parity.compare.spelling import listed
 from parity.errors import ConversionError, RuleError
+from parity.studies.scripts.counting import allowance
 from parity.studies.scripts.labels import file_spelling, partners, r_spelling, variable_spelling
 from parity.studies.scripts.request import Request
 from parity.studies.scripts.side import Item, Side
@@ -20,14 +21,24 @@ __tracebackhide__ = True
 class Match:
     r: Item
     python: Item
+    shift: int = 0  # added to Python's value, where the two count the same passes from different starts
 
     @property
     def names(self) -> set[str]:
         return {self.r.name, self.python.name}
 
     @property
+    def lacks_a_call(self) -> bool:
+        """R has a value where Python has a function, as after `s = x.std`."""
+        return self.python.is_uncalled and not (
+            self.r.kind or self.r.doubt or self.r.counter or self.python.counter
+        )
+
+    @property
     def title(self) -> str:
         name = f"{self.r.name}${self.r.part}" if self.r.part and self.python.part else self.r.name
+        if self.shift:
+            return f"{name} (Python's {self.python.name} {'+' if self.shift > 0 else '-'} {abs(self.shift)})"
         return name if len(self.names) == 1 else f"{name} (Python's {self.python.name})"
 
 
@@ -60,7 +71,7 @@ def match(r: Side, python: Side, request: Request) -> Matching:
             found.aside[name] = "ignored"
         elif request.only and not pair.names & set(request.only):
             found.aside[name] = "not asked for"
-        elif not (reason := _reason_to_leave(pair, asked, files)):
+        elif not (reason := _reason_to_leave(pair, asked, files) or _count(pair, asked, request)):
             found.matches.append(pair)
         elif asked:
             raise RuleError(f"{pair.title} cannot be compared: it is {reason}.")
@@ -104,6 +115,8 @@ def _paired(r: Side, python: Side, mapped: dict[str, str]) -> dict[str, str]:
 
 def _reason_to_leave(pair: Match, asked: bool, files: set[str]) -> str:
     """Why what both sides have is not compared, if it is not. `files` are those that either wrote."""
+    if pair.lacks_a_call:
+        return ""
     items = {"R": pair.r, "Python": pair.python}
     same_part = pair.r.part and pair.r.part == pair.python.part
     reasons = {language: "" if same_part else item.kind for language, item in items.items()}
@@ -118,6 +131,15 @@ def _reason_to_leave(pair: Match, asked: bool, files: set[str]) -> str:
     if reasons["R"] == reasons["Python"]:
         return reasons["R"]
     return " and ".join(f"{reason} in {language}" for language, reason in reasons.items() if reason)
+
+
+def _count(pair: Match, asked: bool, request: Request) -> str:
+    """Sets the shift between two loop counters, or says why they are left."""
+    is_declared = any("up_to" in request.rules.get(name, {}) for name in pair.names)
+    if is_declared or not (pair.r.counter or pair.python.counter):
+        return ""
+    pair.shift, reason = allowance(pair.r.counter, pair.python.counter, _peeked(pair.r), _peeked(pair.python))
+    return "" if asked else reason
 
 
 def _peeked(item: Item) -> Any:
@@ -141,4 +163,5 @@ def _names_a_file(item: Item, files: set[str]) -> bool:
 def _left(side: Side, paired: Iterable[str]) -> list[Item]:
     taken = set(paired)
     unpaired = (item for name, item in side.items.items() if name not in taken)
-    return [item for item in unpaired if item.kind not in ("a function", "a module") and not item.doubt]
+    kept = (item for item in unpaired if not item.doubt and not (item.counter and item.counter.is_spent))
+    return [item for item in kept if item.kind not in ("a function", "a module")]

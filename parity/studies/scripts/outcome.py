@@ -19,6 +19,7 @@ class Outcome:
     only_python: list[str]
     not_compared: dict[str, str]  # what both have, and why
     notes: list[str]
+    gaps: dict[str, str]  # R's results that were not compared, and why
 
     @property
     def differing(self) -> list[str]:
@@ -33,10 +34,14 @@ class Outcome:
 
     def __repr__(self) -> str:
         verdict = f"{self.differing[0]} is the first to differ" if self.differing else "parity holds"
-        return f"<{self.title}: {verdict}>"
+        rest = f", with {len(self.gaps):,} of R's results not compared" if self.gaps else ""
+        return f"<{self.title}: {verdict}{rest}>"
 
     def left_out(self) -> list[str]:
         aside = [f"{name} ({reason})" for name, reason in self.not_compared.items()]
+        aside += [
+            f"{name} ({part})" for name, found in self.comparisons.items() for part in found.not_compared
+        ]
         lists = {"Only in R": self.only_r, "Only in Python": self.only_python, "Not compared": aside}
         shown = {heading: first_few(names, _LISTED) for heading, names in lists.items() if names}
         return [f"{heading}: {', '.join(names).removesuffix('.')}." for heading, names in shown.items()]

@@ -14,7 +14,7 @@ from typing import Any
 from parity.bridge.workspace import workspace
 from parity.errors import ConversionError
 from parity.studies.scripts.copies import Copy
-from parity.studies.scripts.side import COUNTER, Item, ScriptError, Side, redirections, written_file
+from parity.studies.scripts.side import Item, ScriptError, Side, redirections, written_file
 
 __tracebackhide__ = True
 
@@ -73,7 +73,8 @@ class PythonRun:
                 functools.partial(_load, self._results / str(number)),
                 kind=kind,
                 part=found["parts"].get(name, ""),
-                doubt=COUNTER if name in found["counters"] else "",
+                counter=found["counters"].get(name),
+                is_uncalled=name in found["uncalled"],
             )
             for number, (name, kind) in enumerate(found["kinds"].items())
         }

@@ -12,13 +12,15 @@ from parity.session.result import Result
 from parity.studies.scripts.copies import PADDING, Copy
 from parity.studies.scripts.inputs import LEVELS_ABOVE
 from parity.studies.scripts.python import UNTOUCHED
-from parity.studies.scripts.side import COUNTER, TABLE_SUFFIXES, Item, Side, redirections, written_file
+from parity.studies.scripts.python.loops import Counter
+from parity.studies.scripts.side import TABLE_SUFFIXES, Item, Role, Side, redirections, written_file
 from parity.values import r_code
 from parity.values.types import RList
 
 __tracebackhide__ = True
 
-_DOUBTS = {"counter": COUNTER, "clock": "read from the clock"}
+_ROLES = {"input": Role.INPUT, "clock": Role.INPUT, "selection": Role.SELECTION, "result": Role.RESULT}
+_NO_RESULTS = ("a function", "a path", "NULL")
 
 
 def run_r(r: R, copy: Copy, scratch: Path) -> tuple[Side, dict[str, Result], Result]:
@@ -37,8 +39,9 @@ def run_r(r: R, copy: Copy, scratch: Path) -> tuple[Side, dict[str, Result], Res
     named = (copy.place(file) for file in copy.inputs.named() if file.suffix != ".py")
     r.depends_on(*(file for file in named if file not in written and file.exists()))
 
-    kinds, roles, parts = (
-        dict(zip(found["names"], found[facts], strict=True)) for facts in ("kinds", "roles", "parts")
+    kinds, roles, parts, counters = (
+        dict(zip(found["names"], found[facts], strict=True))
+        for facts in ("kinds", "roles", "parts", "counters")
     )
     results = _values(r, {name: part for name, part in parts.items() if part or kinds[name] in ("", "NULL")})
     items = {
@@ -47,8 +50,9 @@ def run_r(r: R, copy: Copy, scratch: Path) -> tuple[Side, dict[str, Result], Res
             functools.partial(_value, results, name),
             kind=kinds[name],
             part=parts[name],
-            doubt=_DOUBTS.get(roles[name], ""),
-            is_result=roles[name] == "result" and kinds[name] not in ("a function", "a path", "NULL"),
+            doubt="read from the clock" if roles[name] == "clock" else "",
+            role=Role.INPUT if kinds[name] in _NO_RESULTS else _ROLES[roles[name]],
+            counter=Counter(**counters[name]) if counters[name] else None,
         )
         for name in _in_order(found)
     }
@@ -56,7 +60,8 @@ def run_r(r: R, copy: Copy, scratch: Path) -> tuple[Side, dict[str, Result], Res
         label = f"./{name}" if name in items else name
         items[label] = written_file(label, functools.partial(dict(found["tables"]).__getitem__, name))
     notes = copy.inputs.notes() + redirections(script, found["redirected"])
-    return Side("R", items, notes, list(found["dropped"]), bool(found["prints"])), results, run
+    side = Side("R", items, notes, list(found["dropped"]), _ROLES[found["prints"][0]], list(found["unnamed"]))
+    return side, results, run
 
 
 def _run(r: R, copy: Copy, scratch: Path) -> Result:

@@ -10,6 +10,7 @@ from typing import Any
 from parity import settings
 from parity.bridge.workspace import workspace
 from parity.errors import Mismatch
+from parity.report.record import Check
 from parity.session import ledger
 from parity.session.checks import Checking
 from parity.session.console import MissingFile, PathLike, R
@@ -88,6 +89,8 @@ def _run(r: R, files: tuple[Path, Path], extra: list[Path], request: Request, ti
         *(f"{name} (only in Python)" for name in outcome.only_python),
         *(f"{name} ({reason})" for name, reason in outcome.not_compared.items()),
     ]
+    for name, reason in outcome.gaps.items():  # as checks, so that the verdict counts them
+        ledger.current().add(Check(name, "not run", message=f"R's result was not compared: {reason}."))
     facts = run.checking().facts
     # A failed test ends at a failed check.
     for record in sorted(made.checks, key=lambda record: record.failed):

@@ -10,16 +10,16 @@ import types
 from pathlib import Path
 from typing import Any
 
-from parity.studies.scripts.python import syntax
+from parity.studies.scripts.python import loops, syntax
 from parity.studies.scripts.python.confine import confine, keep_plots_off_screen
+from parity.studies.scripts.python.diversions import install
 from parity.studies.scripts.python.shadow import Shadow
 from parity.studies.scripts.python.values import NotAValue, Simplifier, part_of
 
 
 def run(script: Path, base: str, root: str, results: Path) -> None:
     redirected = confine(os.getcwd(), base, root)
-    shadow = Shadow(root, os.path.dirname(base))
-    shadow.install()
+    install(Shadow(root, os.path.dirname(base)))
     module = types.ModuleType("__main__")
     of_main: dict[str, Any] = {}
     vars(module).update({"__file__": str(script), syntax.KEEP: of_main.update})
@@ -27,11 +27,9 @@ def run(script: Path, base: str, root: str, results: Path) -> None:
     sys.path.insert(0, str(script.resolve().parent))
     try:
         tree = ast.parse(script.read_bytes(), script)
-        counters, starred = syntax.loop_counters(tree), syntax.starred(tree)
+        counters, starred, assigned = loops.counters(tree), syntax.starred(tree), syntax.assigned(tree)
         if "matplotlib" in syntax.imported(tree):
             keep_plots_off_screen()
-        if b"to_parquet" in script.read_bytes():
-            shadow.cover_parquet()
         exec(compile(syntax.keeping_main(tree), script, "exec"), vars(module))
     except SystemExit as ending:
         if ending.code not in (None, 0):
@@ -47,6 +45,8 @@ def run(script: Path, base: str, root: str, results: Path) -> None:
         if not name.startswith("_") and not any(name in each and each[name] is value for each in libraries)
     }
     index = {**_saved(variables, base, results), "counters": counters, "redirected": redirected}
+    functions = {name for name, value in variables.items() if callable(value) and hasattr(value, "__name__")}
+    index["uncalled"] = functions & assigned
     (results / "index").write_bytes(pickle.dumps(index))
 
 

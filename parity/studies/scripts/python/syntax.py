@@ -1,4 +1,4 @@
-"""What the script's syntax tells: its loop counters, and the function that does its work."""
+"""What the script's syntax tells: what it imports and assigns, and the function that does its work."""
 
 import ast
 from collections.abc import Iterator
@@ -17,12 +17,18 @@ def keeping_main(tree: ast.Module) -> ast.Module:
     return ast.fix_missing_locations(tree)
 
 
-def loop_counters(tree: ast.Module) -> set[str]:
-    """The variables that a `for` is the last to assign."""
-    nodes = [node for scope in (tree, *_main_functions(tree)) for node in _own_nodes(scope)]
-    targets = {part for node in nodes if isinstance(node, ast.For) for part in ast.walk(node.target)}
-    last = {node.id: node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    return {name for name, node in last.items() if node in targets}
+def script_nodes(tree: ast.Module) -> list[ast.AST]:
+    """Those of the scopes whose variables are compared, in order."""
+    return [node for scope in (tree, *_main_functions(tree)) for node in own_nodes(scope)]
+
+
+def assigned(tree: ast.Module) -> set[str]:
+    """The names that are given something by `=`, other than a lambda."""
+    statements = (node for node in script_nodes(tree) if isinstance(node, ast.Assign | ast.AnnAssign))
+    nodes = (
+        node for each in statements if not isinstance(each.value, ast.Lambda) for node in own_nodes(each)
+    )
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
 
 
 def imported(tree: ast.Module) -> set[str]:
@@ -52,8 +58,8 @@ def _main_functions(tree: ast.Module) -> list[ast.FunctionDef]:
     return [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name in names]
 
 
-def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
     for node in ast.iter_child_nodes(scope):
         if not isinstance(node, _SCOPES):
             yield node
-            yield from _own_nodes(node)
+            yield from own_nodes(node)

@@ -1,28 +1,22 @@
-# When each variable was assigned, from which others, and whether it was computed or only read, typed or counted.
+# When each variable was assigned, from which others, and in what role.
 
 flow <- new.env()
 flow$step <- 0L  # a whole loop is one step
-flow$roles <- character()  # by variable, in order of first assignment: "input", "result", "counter" or "clock"
+flow$roles <- character()  # by variable, in order of first assignment
 flow$steps <- integer()  # of its last assignment
 flow$sources <- list()  # the variables that it came from, at any remove
+flow$starts <- list()  # the small number that it was last given, if it was
+flow$counters <- list()
+flow$loops <- list()  # those that it has counted
+flow$prints <- "input"  # the highest role of what was printed
+flow$unnamed <- integer()  # the lines that print a result which no variable holds
 
-# These fetch, hold, pick or show values, and work nothing out.
-plumbing <- paste0("^(read[._A-Z].*|as[._].*|", paste(collapse = "|", c(
-  "[[({$@:]|\\[\\[|:::?|<?<-|=|function|c|list|matrix|array|data[.]frame|tibble|factor|cbind|rbind|t|drop|unlist|unname",
-  "rep|seq|seq_len|seq_along|numeric|integer|character|logical|vector|length|n(row|col)|N(ROW|COL)|dim|(col|row)?names",
-  "setNames|scan|fread|load|data|get|file|file[.]path|paste0?|head|tail|str|print|cat|message|writeLines|sprintf|format"
-)), ")$")
-arithmetic <- c("+", "-", "*", "/", "^")
 showing <- c("print", "cat", "message", "writeLines", "saveRDS")
-clocks <- c("Sys.time", "Sys.Date", "date", "proc.time", "system.time")
-
-head_of <- function(code) if (is.call(code) && is.name(code[[1L]])) as.character(code[[1L]]) else ""
-parts_of <- function(code) Filter(is.call, as.list(code))
-calls_in <- function(code) if (is.call(code)) c(head_of(code), unlist(lapply(parts_of(code), calls_in)))
+incidental <- c("round", "signif", "formatC", "strrep", "dev.off", "getwd", "Sys.time")  # to what is printed
 
 # The script's variables that the code names, also by way of the script's functions.
 reads_of <- function(code) {
-  found <- intersect(all.names(code), names(flow$roles))
+  found <- as.character(intersect(all.names(code), names(flow$roles)))
   repeat {
     functions <- Filter(function(x) typeof(x) == "closure", mget(found, globalenv(), ifnotfound = list(NULL)))
     inner <- unlist(lapply(functions, function(f) setdiff(all.names(body(f)), names(formals(f)))))
@@ -32,37 +26,30 @@ reads_of <- function(code) {
   }
 }
 
-role_of <- function(code) {
-  calls <- calls_in(code)
-  roles <- flow$roles[intersect(all.vars(code), names(flow$roles))]
-  timed <- any(calls %in% clocks) || length(roles)
-  if (head_of(code) == "system.time" || timed && all(roles == "clock") && only_times(calls)) return("clock")
-  if (!length(all.vars(code))) calls <- setdiff(calls, arithmetic)
-  if (any(roles == "result") || !all(grepl(plumbing, calls[nzchar(calls)]))) "result" else "input"
-}
-
-only_times <- function(calls) {
-  all(calls %in% c(clocks, arithmetic, "difftime", "round", "as.numeric", "format", "paste", "paste0", "sprintf", "(", "[", "[["))
-}
-
 note <- function(name, role, reads) {
   flow$roles[name] <- role
   flow$steps[name] <- flow$step
+  flow$counters[[name]] <- flow$starts[[name]] <- NULL
   flow$sources[[name]] <- unique(c(reads, unlist(flow$sources[reads])))
 }
 
-# `loop` is the outermost loop round the code, and `indices` the variables that its `while`s count with.
-walk <- function(code, loop = NULL, indices = NULL) {
+note_printed <- function(code) {
+  flow$prints <- highest(c(flow$prints, role_of(code)))
+  to_file <- head_of(code) == "saveRDS" || "file" %in% names(code) || head_of(code) == "writeLines" && length(code) > 2L
+  if (!to_file && work_of(code, free = incidental) == "result") flow$unnamed <- union(flow$unnamed, flow$line)
+}
+
+# `around` are the loops round the code, outermost first.
+walk <- function(code, around = list()) {
   head <- head_of(code)
   if (!is.call(code) || head %in% c("function", "quote", "bquote", "~", "local", "with", "within")) return()
-  if (is.null(loop)) flow$step <- flow$step + 1L
-  if (head %in% c("for", "while", "repeat") && is.null(loop)) loop <- code
-  if (head == "for") note(as.character(code[[2L]]), "counter", NULL)
-  if (head == "while" && head_of(code[[2L]]) %in% c("<", "<=", ">", ">=", "!=")) indices <- c(indices, all.vars(code[[2L]]))
-  if (head %in% showing && role_of(code) == "result") flow$prints <- TRUE
-  for (part in parts_of(code)) walk(part, loop, indices)
-  if (head %in% c("<-", "=", "<<-")) note_assignment(code[[2L]], code[[3L]], loop, indices)
-  if (head == "[" && ":=" %in% vapply(parts_of(code), head_of, "")) note_assignment(code, code, loop, indices)  # data.table's
+  if (!length(around)) flow$step <- flow$step + 1L
+  if (head %in% loops) around <- c(around, list(code))
+  if (head == "for") note_for(code)
+  if (head %in% showing) note_printed(code)
+  for (part in parts_of(code)) walk(part, around)
+  if (head %in% c("<-", "=", "<<-")) note_assignment(code, code[[2L]], code[[3L]], around)
+  if (head == "[" && ":=" %in% vapply(parts_of(code), head_of, "")) note_assignment(code, code, code, around)  # data.table's
   if (head == "main" && !is.null(flow$main_body)) walk_once("main", list(flow$main_body))
   if (head == "source" && length(code) > 1L && is.character(code[[2L]]) && file.exists(code[[2L]])) {
     walk_once(code[[2L]], tryCatch(parse(code[[2L]], keep.source = FALSE), error = function(e) NULL))
@@ -75,22 +62,17 @@ walk_once <- function(name, statements) {
   for (statement in statements) walk(statement)
 }
 
-note_assignment <- function(target, value, loop, indices) {
+note_assignment <- function(statement, target, value, around) {
   whole <- !is.call(target)
   while (is.call(target) && length(target) > 1L) target <- target[[2L]]
   name <- as.character(target)[1L]
   role <- role_of(value)
-  if (!whole && (role == "clock" || flow$roles[name] %in% "result")) role <- "result"
-  counts <- whole && head_of(value) %in% c("+", "-") && identical(all.vars(value), name) && length(calls_in(value)) == 1L
-  if (counts && !is.null(loop) && !flow$roles[name] %in% "result") {
-    role <- if (name %in% c(indices, subscripts_in(loop))) "counter" else "input"
-  }
-  note(name, role, c(reads_of(if (is.null(loop)) value else loop), if (!whole) name))
-}
-
-subscripts_in <- function(code) {
-  own <- if (head_of(code) %in% c("[", "[[")) as.character(Filter(is.name, as.list(code)[-(1:2)]))
-  c(own, unlist(lapply(parts_of(code), subscripts_in)))
+  if (!whole) role <- if (role == "clock") "result" else highest(c(role, flow$roles[name]))
+  counts <- whole && length(around) && is_step(name, value)
+  if (counts) role <- highest(flow$roles[name])
+  start <- flow$starts[[name]]
+  note(name, role, c(reads_of(if (length(around)) around[[1L]] else value), if (!whole) name))
+  if (counts) note_step(name, statement, around[[length(around)]], start) else if (whole) flow$starts[[name]] <- typed_count(value)
 }
 
 # Runs a statement. What changes without an assignment in sight (`load`, `assign`, `<<-`) is put down to all of it.
@@ -101,8 +83,9 @@ followed <- function(statement, run) {
   on.exit(try(silent = TRUE, {  # code that is nested too deeply to follow still counts as run
     role <- role_of(statement)
     walk(statement)
+    if (shown && !head_of(statement) %in% c(showing, "{", "(", "if", "main")) note_printed(statement)
     shown <- shown || !head_of(statement) %in% c("<-", "=") && any(calls_in(statement) %in% showing)
-    if (role == "result" && (shown || head_of(statement) %in% names(before))) flow$prints <- TRUE
+    if (shown || head_of(statement) %in% names(before)) flow$prints <- highest(c(flow$prints, role))
     for (name in setdiff(ls(globalenv()), names(flow$steps)[flow$steps > began])) {
       if (!identical(before[[name]], globalenv()[[name]])) note(name, role, reads_of(statement))
     }

@@ -1,4 +1,6 @@
-# Sends what a script writes by an absolute path to that path's twin, under the root of its copy.
+# Sends what a script writes outside its copy to that path's twin, under the root of its copy.
+
+most_links <- 40L  # in a chain
 
 # Returns the function that ends it.
 shadow <- function(base, root, untouched) {
@@ -10,17 +12,29 @@ shadow <- function(base, root, untouched) {
   own <- c("/dev/", "/proc/", "/sys/", paste0(c(base, tempdir(), normalizePath(tempdir())), "/"))
   removed <- character()
   active <- TRUE
+  has_links <- FALSE  # of the script's making; those that were copied lead to copies
 
-  # Moves each path that leads out of the copy. A relative one cannot.
-  moving <- function(move) function(paths) {
+  # Moves each path that leads out of the copy. Without `follow`, a link at its end is itself what is meant.
+  moving <- function(move, follow = TRUE) function(paths) {
     if (!active || !is.character(paths)) return(paths)
     active <<- FALSE
     on.exit(active <<- TRUE)
-    for (at in which(startsWith(paths, "/") | startsWith(paths, "~/"))) {
-      real <- if (startsWith(paths[at], "~")) paste0(home, substring(paths[at], 2L)) else paths[at]
-      if (!any(startsWith(paste0(real, "/"), own)) && !is_cache(real)) paths[at] <- move(real, paste0(root, real))
+    for (at in which(!is.na(paths))) {
+      real <- outside(paths[at])
+      for (link in seq_len(if (has_links) most_links else 0L)) {
+        beyond <- outside(resolved(if (is.null(real)) paths[at] else paste0(root, real), follow))
+        if (is.null(beyond)) break
+        real <- beyond
+      }
+      if (!is.null(real)) paths[at] <- move(real, paste0(root, real))
     }
     paths
+  }
+  # A relative path cannot leave the copy, but by a link.
+  outside <- function(path) {
+    if (startsWith(path, "file:///")) path <- substring(path, 8L)
+    if (startsWith(path, "~/")) path <- paste0(home, substring(path, 2L))
+    if (startsWith(path, "/") && !any(startsWith(paste0(path, "/"), own)) && !is_cache(path)) path
   }
   # Packages keep theirs in the home's hidden folders.
   is_cache <- function(real) {
@@ -35,7 +49,12 @@ shadow <- function(base, root, untouched) {
     twin
   }
   change <- moving(made)
-  remove <- moving(function(real, twin) {
+  create <- moving(made, follow = FALSE)
+  link <- function(paths) {
+    has_links <<- TRUE
+    create(paths)
+  }
+  remove <- moving(follow = FALSE, function(real, twin) {
     made(real, twin)
     removed <<- c(removed, sub("/+$", "", real))
     twin
@@ -49,7 +68,7 @@ shadow <- function(base, root, untouched) {
     if (any(grepl("[wa+]", open)) || undecided && identical(open, "")) change(path) else read(path)
   }
 
-  for (name in c("file", "gzfile", "bzfile", "xzfile")) {
+  for (name in c("file", "gzfile", "bzfile", "xzfile", "fifo")) {
     divert(baseenv(), name, description = as.call(c(connect, quote(description), quote(open), name == "file")))
   }
   divert(baseenv(), "dir.exists", paths = read)
@@ -58,11 +77,21 @@ shadow <- function(base, root, untouched) {
   divert(baseenv(), "unlink", x = remove)
   divert(baseenv(), "file.copy", from = read, to = change)
   divert(baseenv(), "file.append", file1 = change, file2 = read)
-  divert(baseenv(), "file.rename", from = remove, to = change)
+  divert(baseenv(), "file.rename", from = remove, to = create)
+  divert(baseenv(), "file.link", from = change, to = create)
+  divert(baseenv(), "file.symlink", to = link)
+  divert(baseenv(), "Sys.chmod", paths = change)
+  divert(baseenv(), "Sys.setFileTime", path = change)
   Map(divert_dots, c("file.exists", "file.create", "file.remove"), c(read, change, remove))
   # These open files without a connection.
-  for (name in c("pdf", "postscript")) divert_in("grDevices", name, file = change)
-  for (name in c("png", "jpeg", "bmp", "tiff", "svg", "cairo_pdf")) divert_in("grDevices", name, filename = change)
+  for (name in c("pdf", "postscript", "xfig", "pictex", "bitmap")) divert_in("grDevices", name, file = change)
+  for (name in c("png", "jpeg", "bmp", "tiff", "svg", "cairo_pdf", "cairo_ps")) divert_in("grDevices", name, filename = change)
+  for (name in c("Rprof", "Rprofmem")) divert_in("utils", name, filename = change)
+  divert_in("utils", "download.file", destfile = change)
+  divert_in("utils", "unzip", zipfile = read, exdir = change)
+  divert_in("utils", "untar", tarfile = read, exdir = change)
+  divert_in("utils", "zip", zipfile = change)
+  divert_in("utils", "tar", tarfile = change)
   for (name in c("write.dta", "write.dbf")) divert_in("foreign", name, file = change)
   for (name in c("vroom_write", "vroom_write_lines")) divert_in("vroom", name, file = change)  # for readr
   divert_in("vroom", "vroom", file = read)
@@ -70,6 +99,15 @@ shadow <- function(base, root, untouched) {
   divert_in("data.table", "fread", input = read, file = read)
   divert_in("writexl", "write_xlsx", path = change)
   function() active <<- FALSE
+}
+
+# The path without its links, though it may not exist yet.
+resolved <- function(path, follow = TRUE, left = most_links) {
+  if (dirname(path) == path || basename(path) %in% c(".", "..")) return(normalizePath(path, mustWork = FALSE))
+  folder <- sub("/$", "", resolved(dirname(path), TRUE, left))
+  target <- if (follow && left) Sys.readlink(file.path(folder, basename(path))) else ""
+  if (target %in% c("", NA)) return(file.path(folder, basename(path)))
+  resolved(if (startsWith(target, "/")) target else file.path(folder, target), TRUE, left - 1L)
 }
 
 # In a package, now or as it is loaded.
@@ -84,6 +122,7 @@ divert_in <- function(package, name, ...) {
 # Each named argument of the function first passes through the function, or the call, that is given for it.
 divert <- function(env, name, ...) {
   f <- env[[name]]
+  if (is.null(f)) return()  # not in this version
   moves <- Map(function(argument, move) {
     bquote(if (!missing(.(argument))) .(argument) <- .(if (is.call(move)) move else as.call(c(move, argument))))
   }, lapply(...names(), as.name), list(...))

@@ -46,6 +46,7 @@ variables <- function(base) {
   list(
     names = names, kinds = kinds, parts = vapply(values, part_of, "", USE.NAMES = FALSE),
     roles = known(flow$roles, "result"), steps = known(flow$steps, flow$step),
-    sources = lapply(known(flow$sources, list(NULL)), as.list), dropped = flow$dropped, prints = flow$prints
+    sources = lapply(known(flow$sources, list(NULL)), as.list), dropped = flow$dropped,
+    counters = known(flow$counters, list(NULL)), prints = flow$prints, unnamed = flow$unnamed
   )
 }
