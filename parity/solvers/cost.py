@@ -3,9 +3,11 @@
 from bisect import bisect_left
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from parity.solvers.double_double import residuals_and_gradient
+from parity.solvers.labels import in_step, out_of_step
 from parity.solvers.linalg import Floats, triangular_factor
 
 _EPSILON = 2.0**-52
@@ -24,6 +26,10 @@ class Cost:
         rows, self.width = self.X.shape
         if len(self.y) != rows:
             raise DescentError(f"mismatched shapes: X has {rows} rows, but y has {len(self.y)} values")
+        labelled = [side.index for side in (X, y) if isinstance(side, pd.Series | pd.DataFrame)]
+        if [len(index) for index in labelled] == [rows, rows] and not in_step(*labelled):
+            raise DescentError(out_of_step("y", "X"))
+        self.names = X.columns if isinstance(X, pd.DataFrame) else None
         factor = triangular_factor(self.X, self.y)
         lengths = np.hypot.reduce(factor, axis=0)
         if not all(length == 0 or 1 / _LONGEST < length < _LONGEST for length in lengths.tolist()):

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from parity.solvers.cost import Cost, DescentError, require_finite, vector
+from parity.solvers.labels import out_of_step
 from parity.solvers.linalg import Floats
 
 __all__ = ["CONVERGED_WITHIN", "Descent", "DescentError", "gradient_descent", "steps_to_converge"]
@@ -155,6 +157,10 @@ def _start(start: ArrayLike | None, cost: Cost) -> Floats:
         raise DescentError(
             f"mismatched shapes: X has {cost.width} columns, but start has {len(values)} values"
         )
+    if isinstance(start, pd.Series) and cost.names is not None:
+        pairs = zip(start.index, cost.names, strict=False)
+        if any(label != name and label in cost.names for label, name in pairs):
+            raise DescentError(out_of_step("start", "X's columns"))
     require_finite("start", values)
     return values
 

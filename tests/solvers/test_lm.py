@@ -194,3 +194,10 @@ def test_any_text_gives_a_model_or_a_clear_error(formula):
         assert "Residual standard error" in fit.summary()
         assert fit.anova()["Df"].sum() + fit.model.terms.intercept == fit.n_obs
     assert refusal is None or (refusal.endswith((".", "?")) and "\n" not in refusal)
+
+
+def test_integer_overflow_is_warned_of():
+    data = DATA.assign(n=np.array([*range(8), 50_000], np.int32))
+    with pytest.warns(ModelWarning) as caught:
+        assert lm("y ~ I(n * n)", data).n_dropped == 1
+    assert "overflows" in str(caught[0].message)

@@ -191,3 +191,20 @@ def test_intervals_predictions_and_anova(r, formula, weights):
     for interval in ("confidence", "prediction"):
         in_r.then("predict(., interval = i)", i=interval).check(fit.predict(interval=interval))
         in_r.then("predict(., new, interval = i, level = 0.8)").check(fit.predict(new, interval, 0.8))
+
+
+@pytest.mark.parametrize("dtype", ["int32", "Int32", "int32[pyarrow]", "int64", "uint32", "float64"])
+def test_integers_are_spelt_and_overflow_as_in_r(r, dtype):
+    dose = pd.Series([100_000, 200_000, 300_000] * 4, dtype=dtype)
+    data = pd.DataFrame({"y": np.sqrt(np.arange(12)), "x": np.arange(12) % 5, "dose": dose})
+    data["level"] = pd.Categorical(dose.astype(int))
+    for term in [
+        *("factor(dose)", "as.factor(dose):x", "0 + ordered(dose)", "relevel(factor(dose), 2L)", "level"),
+        *("factor(-dose)", "factor(abs(dose))", "factor(I(dose) * 2L)", "factor(dose * 2)"),
+        *("factor(dose / 1L)", "factor(dose^1L)", "factor(dose %/% 1L)", "factor(dose %% 300000L)"),
+        *("factor((x > 1) * 100000L)", "factor(dose, levels = c(300000, 100000))"),
+        *("factor(dose, labels = c(100000L, 2L, 3L))", "I(factor(dose) == 100000L)", 'I(dose == "100000")'),
+        *("I(x * 100000L)", "I(x * 1e5L)", "I(x * 3000000000L)", "(x + dose)^2L + 0L", "I(dose * 10000L)"),
+    ]:
+        in_r = r("coef(lm(as.formula(formula), d))", formula=f"y ~ {term}", d=data)
+        in_r.check(lm(f"y ~ {term}", data).coefficients, atol=1e-14)

@@ -12,7 +12,16 @@ import pandas as pd
 from parity.solvers.errors import FormulaError, ModelError, warn
 from parity.solvers.formula.functions import FUNCTIONS, Memory, combine, numeric
 from parity.solvers.formula.syntax import Node
-from parity.solvers.formula.variables import Factor, Numbers, Variable, as_factor, constant, read_column
+from parity.solvers.formula.variables import (
+    LARGEST_INTEGER,
+    Factor,
+    Numbers,
+    Variable,
+    as_factor,
+    constant,
+    is_integer,
+    read_column,
+)
 from parity.solvers.linalg import Floats
 
 CONSTANTS: dict[str, bool | float] = {"T": True, "F": False, "pi": math.pi}  # unless a column has the name
@@ -126,13 +135,20 @@ def _apply(node: Node, inputs: list[Variable], compute: Callable[[], Variable]) 
     return result
 
 
+def _integers(values: Floats) -> Numbers:
+    beyond = np.abs(values) > LARGEST_INTEGER
+    if (beyond & np.isfinite(values)).any():
+        warn("Integer arithmetic overflows past 2^31, as in R. Make one side a double, as in 1 * x * z.")
+    return Numbers(np.where(beyond, np.nan, values), integer=True)
+
+
 def _operate(symbol: str, left: Variable, right: Variable | None = None) -> Variable:
     if symbol == "(":
         return left
     if right is None:
         if symbol == "!":
             return Numbers(1 - np.abs(np.sign(numeric(left))), "logicals")
-        return Numbers(-numeric(left) if symbol == "-" else numeric(left))
+        return Numbers(-numeric(left) if symbol == "-" else numeric(left), integer=is_integer(left))
     if symbol in ("==", "!=") and (isinstance(left, Factor) or isinstance(right, Factor)):
         first, second = as_factor(left), as_factor(right)
         shared = dict.fromkeys(first.levels + second.levels)
@@ -143,7 +159,12 @@ def _operate(symbol: str, left: Variable, right: Variable | None = None) -> Vari
     if a.ndim == b.ndim == 2 and a.shape != b.shape:
         raise ModelError("the polynomials differ in degree")
     if symbol in _ARITHMETIC:
-        return Numbers(np.asarray(_ARITHMETIC[symbol](a, b)))
+        values = np.asarray(_ARITHMETIC[symbol](a, b))
+        return (
+            _integers(values)
+            if symbol not in "/^" and is_integer(left) and is_integer(right)
+            else Numbers(values)
+        )
     unknown = np.isnan(a) | np.isnan(b)
     if symbol in _COMPARISONS:
         return Numbers(np.where(unknown, np.nan, _COMPARISONS[symbol](a, b)), "logicals")

@@ -4,13 +4,14 @@
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from parity.solvers.errors import ModelError, nearest
 from parity.solvers.formula.polynomials import Basis
-from parity.solvers.formula.variables import Factor, Numbers, Variable, as_factor, constant
+from parity.solvers.formula.variables import Factor, Numbers, Variable, as_factor, constant, is_integer
 from parity.solvers.linalg import Floats
 
 MAX_DEGREE = 100
@@ -97,6 +98,8 @@ def _factor(
     *,
     ordered: Variable | None = None,
 ) -> Variable:
+    if isinstance(x, Numbers) and x.integer and isinstance(levels, Numbers):
+        x = replace(x, integer=levels.integer)  # R matches these by value
     made = as_factor(x)
     made = made.with_levels(made.used_levels() if levels is None else _labels(levels, "levels"))
     names = made.levels if labels is None else tuple(_labels(labels, "labels"))
@@ -131,7 +134,7 @@ def combine(*items: Variable) -> Variable:
     if len({item.kind for item in items}) != 1:
         raise ModelError("the items must be all numbers or all text")
     values = np.array([_scalar(item, "each item") for item in items])
-    return Numbers(values, items[0].kind)
+    return Numbers(values, items[0].kind, all(map(is_integer, items)))
 
 
 FUNCTIONS: dict[str, Callable[..., Variable]] = {
@@ -142,7 +145,7 @@ FUNCTIONS: dict[str, Callable[..., Variable]] = {
     "log1p": _elementwise(np.log1p),
     "exp": _elementwise(np.exp),
     "sqrt": _elementwise(np.sqrt),
-    "abs": _elementwise(np.abs),
+    "abs": lambda x: Numbers(np.abs(numeric(x)), integer=is_integer(x)),
     "poly": _poly,
     "scale": _scale,
     "factor": _factor,

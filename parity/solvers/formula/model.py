@@ -14,6 +14,7 @@ from parity.solvers.formula.frame import Frame, complete_rows
 from parity.solvers.formula.functions import Memory
 from parity.solvers.formula.terms import expand, has_dot
 from parity.solvers.formula.variables import Numbers, Variable, from_series, read_column
+from parity.solvers.labels import in_step, is_numbering, out_of_step
 from parity.solvers.linalg import Floats
 
 Data = pd.DataFrame | Mapping[str, Any]
@@ -77,8 +78,14 @@ def as_frame(data: Data) -> pd.DataFrame:
         return data
     if not isinstance(data, Mapping):
         raise ModelError(f"The data must be a DataFrame or a dict of columns, not {type(data).__name__}.")
+    series = {name: column for name, column in data.items() if isinstance(column, pd.Series)}
+    leader = min(series, key=lambda name: is_numbering(series[name].index), default="")
+    index = series[leader].index if series else None
+    for name, column in series.items():
+        if not in_step(column.index, series[leader].index):
+            raise ModelError(out_of_step(f"column {name!r}", f"column {leader!r}"))
     try:
-        return pd.DataFrame(dict(data))
+        return pd.DataFrame({**data, **{name: column.array for name, column in series.items()}}, index)
     except (TypeError, ValueError) as error:
         raise ModelError(f"The data is not a table: {error}") from None
 
@@ -87,6 +94,8 @@ def read_weights(weights: str | ArrayLike, data: pd.DataFrame) -> Floats:
     """A column by its name, or one number for each row, by position."""
     if isinstance(weights, str):
         variable = read_column(data, weights)
+    elif isinstance(weights, pd.Series) and not in_step(weights.index, data.index):
+        raise ModelError(out_of_step("the weights", "the data"))
     elif np.shape(weights) == (len(data),):
         variable = from_series(pd.Series(weights), "The weights argument")
     else:

@@ -11,6 +11,7 @@ from typing import Literal
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
 from parity.solvers.errors import FormulaError
+from parity.solvers.formula.variables import LARGEST_INTEGER
 from parity.solvers.printing import format_number
 
 MAX_LENGTH = 50_000
@@ -111,6 +112,8 @@ class _Builder(Transformer[Token, Node]):
         value = float(token.rstrip("L"))
         if math.isinf(value):
             raise FormulaError(f"The number {token} is too large.")
+        if token.endswith("L") and value.is_integer() and value <= LARGEST_INTEGER:
+            return Node("constant", str(int(value)), value=int(value))
         return Node("constant", format_number(value, 15), value=value)
 
     def string(self, token: str) -> Node:

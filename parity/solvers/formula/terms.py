@@ -103,7 +103,7 @@ class _Expansion:
 
     def _power(self, node: Node, adding: bool) -> list[Term]:
         base, order = node.arguments
-        if not isinstance(order.value, float) or order.value < 2 or order.value % 1:
+        if isinstance(order.value, str) or order.value < 2 or order.value % 1:
             raise FormulaError(
                 f"In '{node.text}', ^ crosses terms and needs a whole number from 2 up. For a power, use I()."
             )

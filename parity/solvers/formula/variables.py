@@ -14,6 +14,7 @@ from parity.solvers.linalg import Floats
 from parity.solvers.printing import format_number
 
 LOGICAL_LEVELS = ("FALSE", "TRUE")
+LARGEST_INTEGER = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Numbers:
 
     values: Floats
     kind: str = "numbers"  # or "logicals", held as 0 and 1, or "times", as days or seconds since 1970
+    integer: bool = False  # R's integer type, which spells 200000 in full and overflows
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,16 @@ class Factor:
 Variable = Numbers | Factor
 
 
+def is_integer(variable: Variable) -> bool:
+    """Whether R's arithmetic takes it for an integer."""
+    return isinstance(variable, Numbers) and (variable.integer or variable.kind == "logicals")
+
+
 def constant(value: float | bool | str) -> Variable:
     if isinstance(value, str):
         return Factor(np.array(0), (value,), "text")
-    return Numbers(np.array(float(value)), "logicals" if isinstance(value, bool) else "numbers")
+    kind = "logicals" if isinstance(value, bool) else "numbers"
+    return Numbers(np.array(float(value)), kind, integer=type(value) is int)
 
 
 def as_factor(variable: Variable) -> Factor:
@@ -57,7 +65,8 @@ def as_factor(variable: Variable) -> Factor:
     if variable.kind == "times" or variable.values.ndim > 1:
         raise ModelError("dates, times and polynomials cannot be made a factor")
     codes, distinct = pd.factorize(variable.values.ravel(), sort=True)
-    labels = tuple(map(_label, distinct.astype(bool if variable.kind == "logicals" else float).tolist()))
+    spelt_as = bool if variable.kind == "logicals" else int if variable.integer else float
+    labels = tuple(map(_label, distinct.astype(spelt_as).tolist()))
     return Factor(codes.reshape(variable.values.shape), labels).with_levels(dict.fromkeys(labels))
 
 
@@ -85,7 +94,8 @@ def from_series(column: "pd.Series[Any]", subject: str) -> Variable:
         return Factor(codes, texts, "text").with_levels(sorted(texts, key=collation_key))
     if content in ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"):
         values = column.to_numpy(np.float64, na_value=np.nan)
-        return Numbers(values, "logicals" if content == "boolean" else "numbers")
+        is_int32 = dtype.kind == "i" and getattr(dtype, "itemsize", 0) == 4  # the rest reach R as doubles
+        return Numbers(values, "logicals" if content == "boolean" else "numbers", is_int32)
     if content in ("date", "datetime", "datetime64"):
         elapsed = pd.to_datetime(column, utc=True) - pd.Timestamp("1970-01-01", tz="UTC")
         unit = pd.Timedelta(days=1) if content == "date" else pd.Timedelta(seconds=1)
