@@ -195,7 +195,7 @@ def test_a_stray_word_far_down(read):
         ("Title\ny,weight\n1,2\n", "no column 'x'; the columns are 'y', 'weight'"),
         ("y,x,x\n1,2,3\n", "2 columns are named 'x'"),
         ("y,x\n1,2\n3\n4,5\n", "line 3 has 1 cell"),
-        ("y,x\n1,5,2\n1,7,3\n", "not row names"),
+        ("y;x\n1;5;2\n1;7;3\n", "not row names"),
         ('y,x,note\n1,2,"open\n3,4,b\n5,6,c\n', "quote on line 2 is never closed"),
         ('y;x\n1.5;"2,5"\n2.5;"3,5"\n3.5;4\n', "has '2,5'.*--decimal"),
         (gzip.compress(CLEAN.encode())[:30], "cannot be read"),

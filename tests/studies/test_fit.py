@@ -110,6 +110,34 @@ def test_levels_that_look_alike_get_a_notice(spelling):
     assert (f"has both 'North' and {spelling!r}" in result.output) == (spelling != "West")
 
 
+def test_r_integers_are_named_as_in_r(r, tmp_path):
+    path = tmp_path / "d.rds"
+    data = r(
+        "d <- data.frame(y = sqrt(1:12), x = 1:12, dose = 1:3 * 100000L); saveRDS(d, path); d", path=str(path)
+    ).value
+    data.to_parquet(tmp_path / "d.parquet")
+    for file in (path, tmp_path / "d.parquet"):
+        result = fit(file, "y ~ factor(dose) + I(x * 100000L)")
+        assert (result.exit_code, "factor(dose)200000" in result.output) == (0, True), result.output
+
+
+@pytest.mark.parametrize(
+    ("formula", "status"),
+    [("y ~ h", 2), ("y ~ .", 2), ("y ~ x:as.factor(h)", 2), ("y ~ factor(h) + g", 0), ("y ~ . - h", 0)],
+)
+def test_a_factors_own_contrasts_are_refused_where_r_would_use_them(r, tmp_path, formula, status):
+    r(
+        """d <- data.frame(y = sqrt(1:12), x = log(1:12), h = gl(3, 1, 12), g = gl(2, 6))
+        contrasts(d$h) <- contr.sum(3)
+        contrasts(d$g) <- "contr.treatment"
+        saveRDS(d, path)""",
+        path=str(tmp_path / "d.rds"),
+    )
+    result = fit(tmp_path / "d.rds", formula)
+    assert result.exit_code == status, result.output
+    assert ("'h' has contrasts of its own" in result.output) == (status == 2)
+
+
 def mistaken(figure, place=1, error=1e-6):
     def port(*arguments):
         model = lm(*arguments)

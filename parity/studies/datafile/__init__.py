@@ -13,9 +13,9 @@ import pandas as pd
 from parity.bundled import FIXTURES
 from parity.studies.datafile.delimited import read_delimited
 from parity.studies.datafile.request import DataFileError, Reading, Request
-from parity.studies.datafile.stores import read_parquet, read_r_file, read_workbook
+from parity.studies.datafile.stores import OWN_CONTRASTS, read_parquet, read_r_file, read_workbook
 
-__all__ = ["DataFileError", "Reading", "read_table"]
+__all__ = ["OWN_CONTRASTS", "DataFileError", "Reading", "read_table"]
 
 _R_SUFFIXES = (".rds", ".rdata", ".rda")
 _DECOMPRESSORS: dict[bytes, Callable[[bytes], bytes]] = {

@@ -12,30 +12,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from parity.studies.datafile.marks import NUMBER, OTHER_MARK, SAMPLE_ROWS, SPACES, decimal_mark
 from parity.studies.datafile.request import DataFileError, Reading
+from parity.studies.datafile.text import Lines, matches
 
-_SPACES = " \u00a0\u202f'\u2019"  # these group digits, as does the mark that is not the decimal one
-_OTHER_MARK = {".": ",", ",": "."}
-_SIGN = "[-+\u2212]?"
-_NUMBER = {
-    mark: rf"(?i)^{_SIGN}((([1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)"
-    r"(e[-+]?\d+)?|inf|infinity|nan)$"
-    for mark, other in _OTHER_MARK.items()
-}
 _DECORATED_NUMBER = r"^[-+(]?(\p{Sc}\p{Zs}?-?\d[\d.,]*\)?|\d[\d.,\p{Zs}]*[-)%\p{Sc}])$"  # $5, 5%, (5), 5-
 _TRUE, _FALSE = ["TRUE", "True", "true", "T"], ["FALSE", "False", "false", "F"]
-_SAMPLE_ROWS = 1000
-
-Lines = NDArray[np.intp]  # each row's line in the file
+_DITTO = ['"', "''", "\u201d", "\u201c", "\u3003", '-"-', "ditto", "Ditto"]
 
 
 def read_cells(
-    columns: Mapping[str, pa.ChunkedArray], lines: Lines, separator: str | None, reading: Reading
+    columns: Mapping[str, pa.ChunkedArray],
+    unwanted: list[pa.ChunkedArray],
+    lines: Lines,
+    separator: str | None,
+    reading: Reading,
 ) -> pd.DataFrame:
     with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow works outside the interpreter's lock
         cells = dict(zip(columns, pool.map(partial(_tidy, reading=reading), columns.values()), strict=True))
         typed = {name: column for name, column in cells.items() if name not in reading.levels}
-        mark = reading.decimal or _decimal_mark(typed, lines, separator)
+        mark = reading.decimal or decimal_mark(typed, unwanted, lines, separator)
 
         def convert(name: str) -> Any:
             return _values(name, cells[name], mark, lines) if name in typed else _levels(cells[name])
@@ -54,35 +50,6 @@ def _tidy(column: pa.ChunkedArray, reading: Reading) -> pa.ChunkedArray:
     return pc.if_else(missing, None, column) if pc.any(missing).as_py() else column
 
 
-def _matches(column: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
-    return np.asarray(pc.match_substring_regex(column, pattern).fill_null(False))
-
-
-def _decimal_mark(columns: Mapping[str, pa.ChunkedArray], lines: Lines, separator: str | None) -> str:
-    """The mark under which more cells are numbers. The top of the file nearly always settles it."""
-    for rows in (_SAMPLE_ROWS, len(lines)):
-        marked = {name: column[:rows] for name, column in columns.items() if _has_mark(column[:rows])}
-        point, comma = (
-            sum(int(_matches(column, _NUMBER[mark]).sum()) for column in marked.values()) for mark in ".,"
-        )
-        if point != comma:
-            return "." if point > comma else ","
-    usual = "," if separator == ";" else "."
-    for name, column in marked.items():
-        doubtful = _matches(column, rf"^{_SIGN}[1-9]\d{{0,2}}[{_OTHER_MARK[usual]}]\d{{3}}$")
-        if doubtful.any():
-            row = int(doubtful.argmax())
-            raise DataFileError(
-                f"{column[row].as_py()!r} (line {lines[row]}, column {name!r}) could hold decimals or "
-                "thousands: give the decimal mark, as --decimal . or --decimal ,"
-            )
-    return usual
-
-
-def _has_mark(column: pa.ChunkedArray) -> bool:
-    return any(pc.any(pc.match_substring(column, mark)).as_py() for mark in ".,")
-
-
 def _values(name: str, column: pa.ChunkedArray, mark: str, lines: Lines) -> Any:
     if (numbers := _plain_numbers(column, mark)) is not None:
         return numbers
@@ -90,9 +57,14 @@ def _values(name: str, column: pa.ChunkedArray, mark: str, lines: Lines) -> Any:
     if pc.all(pc.is_in(distinct, pa.array(_TRUE + _FALSE))).as_py():
         truth = np.asarray(pc.is_in(column, pa.array(_TRUE)))
         return pd.arrays.BooleanArray(truth, np.asarray(column.is_null())) if column.null_count else truth
-    if _matches(distinct, _NUMBER[mark]).all():
-        digits = pc.replace_substring_regex(column, f"[{_OTHER_MARK[mark]}{_SPACES}]", "")
+    if matches(distinct, NUMBER[mark]).all():
+        digits = pc.replace_substring_regex(column, f"[{OTHER_MARK[mark]}{SPACES}]", "")
         return _plain_numbers(pc.replace_substring(digits, "\u2212", "-"), mark)
+    if len(dittos := distinct.filter(pc.is_in(distinct, pa.array(_DITTO)))):
+        raise DataFileError(
+            f"line {lines[pc.index(column, dittos[0]).as_py()]} has the ditto mark {dittos[0].as_py()!r} in "
+            f"column {name!r}: write the value out, or keep the mark as a level with --levels"
+        )
     _refuse_strays(name, column, distinct, mark, lines)
     return _levels(column)
 
@@ -104,7 +76,7 @@ def _plain_numbers(column: pa.ChunkedArray, mark: str) -> NDArray[np.float64] | 
             return None
         column = pc.replace_substring(column, ",", ".")
     try:
-        column[:_SAMPLE_ROWS].cast(pa.float64())  # a cast that fails is slow, so fail on a few
+        column[:SAMPLE_ROWS].cast(pa.float64())  # a cast that fails is slow, so fail on a few
         return np.array(column.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
@@ -112,13 +84,13 @@ def _plain_numbers(column: pa.ChunkedArray, mark: str) -> NDArray[np.float64] | 
 
 def _refuse_strays(name: str, column: pa.ChunkedArray, distinct: pa.Array, mark: str, lines: Lines) -> None:
     """Text is levels only if most of its cells are words, and at least half of its distinct values."""
-    numeric = distinct.filter(_matches(distinct, "|".join([*_NUMBER.values(), _DECORATED_NUMBER])))
+    numeric = distinct.filter(matches(distinct, "|".join([*NUMBER.values(), _DECORATED_NUMBER])))
     numeric_cells = pc.sum(pc.is_in(column, numeric)).as_py()
     if 2 * numeric_cells < len(column) - column.null_count and 2 * len(numeric) <= len(distinct):
         return
-    row = int(np.argmax(np.asarray(column.is_valid()) & ~_matches(column, _NUMBER[mark])))
+    row = int(np.argmax(np.asarray(column.is_valid()) & ~matches(column, NUMBER[mark])))
     cell = column[row].as_py()
-    remedy = "--decimal" if _matches(column[row : row + 1], _NUMBER[_OTHER_MARK[mark]])[0] else "--missing"
+    remedy = "--decimal" if matches(column[row : row + 1], NUMBER[OTHER_MARK[mark]])[0] else "--missing"
     raise DataFileError(
         f"column {name!r} holds numbers, but row {row + 1} (line {lines[row]}) has {cell[:60]!r}. "
         f"Mend the cell, or give {remedy}, or read the column as text with --levels"

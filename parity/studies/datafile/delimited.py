@@ -19,6 +19,7 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 _SEPARATORS = [",", ";", "\t", "|"]  # given the space too, the sniffer splits titles and padded cells on it
 _HEAD_BYTES = 1 << 20
 _SNIFFED_CHARACTERS = 20_000
+_UNQUOTE = "remove it, or write out a ditto mark"
 
 
 def read_delimited(content: bytes, request: Request) -> pd.DataFrame:
@@ -36,15 +37,16 @@ def read_delimited(content: bytes, request: Request) -> pd.DataFrame:
     header = rows[header_row]
     request.select(header)  # an unknown column is a likelier cause than any that splitting would report
 
-    first_row = next((row for row in rows[header_row + 1 :] if "".join(row).strip()), header)
-    width = len(first_row) if len(first_row) == len(header) + 1 > 2 else len(header)
+    first = next((row for row in range(header_row + 1, len(rows)) if "".join(rows[row]).strip()), header_row)
+    width = len(rows[first]) if len(rows[first]) == len(header) + 1 > 2 else len(header)
+    quoted = lines[header_row].startswith('"') and lines[first].startswith('"')
     body = memoryview(content)[len("".join(lines[: header_row + 1]).encode()) :]
     first_line = header_row + 2
     cells = _split(body, separator, width, first_line)
     last_cell = cells[-1][-1].as_py()
     if re.search("[\r\n]", last_cell) and not content.rstrip().endswith(b'"'):
-        raise DataFileError(f"a quote on line {first_line + len(cells[-1]) - 1} is never closed")
-    return read_grid(Grid(header, cells, first_line, separator), request)
+        raise DataFileError(f"a quote on line {first_line + len(cells[-1]) - 1} is never closed: {_UNQUOTE}")
+    return read_grid(Grid(header, cells, first_line, separator, quoted), request)
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
@@ -63,7 +65,8 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
 
 
 def _without_footer(content: bytes, count: int) -> bytes:
-    return b"".join(content.rstrip().splitlines(keepends=True)[:-count]) if count else content
+    """Lines are counted from the last that has a cell."""
+    return b"".join(content.rstrip(b" \t\r\n,;|").splitlines(keepends=True)[:-count]) if count else content
 
 
 def _sniff(lines: list[str]) -> str:
@@ -105,9 +108,14 @@ def _split(body: memoryview, separator: str, width: int, first_line: int) -> lis
         if not ragged:
             raise DataFileError(f"it is not a table; is a quote left open? ({error})") from None
     row = ragged[0]
+    remedy = "Mend the line, or give --separator or --skip-footer"
+    if re.search("[\r\n]", row.text):
+        remedy = f"A quote runs on past the line's end: {_UNQUOTE}"
+    elif separator == "," and row.actual_columns > width:
+        remedy = f"A number with a comma needs quotes. {remedy}"
     raise DataFileError(
         f"line {first_line + row.number - 1} has {row.actual_columns} cell(s), not {width}: "
-        f"{row.text[:60]!r}. Mend the line, or give --separator or --skip-footer"
+        f"{row.text[:60]!r}. {remedy}"
     )
 
 

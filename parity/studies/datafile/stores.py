@@ -12,12 +12,22 @@ from parity.errors import RError
 from parity.studies.datafile.grid import Grid, read_grid
 from parity.studies.datafile.request import HEADER_SEARCH_ROWS, DataFileError, Reading, Request
 
+OWN_CONTRASTS = "own_contrasts"  # in a table's attrs: factors whose contrasts pandas cannot hold
+
 _LOAD_TABLES = """
 tables <- if (single) list(data = readRDS(path)) else local(mget(load(path), environment()), new.env())
 if (single && is.list(tables$data) && !is.data.frame(tables$data)) tables <- tables$data
 tables <- Filter(function(x) is.data.frame(x) || is.matrix(x), tables[nzchar(names(tables))])
 tables <- lapply(tables, as.data.frame)
 lapply(tables, names)
+"""
+_OWN_CONTRASTS = """
+has_own <- function(x) {
+  if (!is.factor(x) || is.null(attr(x, "contrasts"))) return(FALSE)
+  usual <- contrasts(structure(x, contrasts = NULL))
+  !isTRUE(all.equal(unname(as.matrix(contrasts(x))), unname(usual)))
+}
+as.list(wanted[vapply(tables[[name]][places], has_own, NA)])
 """
 
 
@@ -103,4 +113,5 @@ def read_r_file(path: Path, request: Request) -> pd.DataFrame:
             places=[place + 1 for place in names],
             wanted=list(names.values()),
         ).value
+        table.attrs[OWN_CONTRASTS] = r(_OWN_CONTRASTS).value
     return table

@@ -12,7 +12,8 @@ from parity.solvers.descent import DescentError
 from parity.solvers.errors import ModelError
 from parity.solvers.formula.evaluate import CONSTANTS, check_calls
 from parity.solvers.formula.syntax import parse
-from parity.studies.datafile import Reading, read_table
+from parity.solvers.formula.terms import expand
+from parity.studies.datafile import OWN_CONTRASTS, Reading, read_table
 from parity.studies.fit import reference
 from parity.studies.fit.study import STAGES, compare_fits
 
@@ -47,13 +48,30 @@ def _read(data: str, formula: str, weights: str | None, reading: Reading) -> pd.
     check_calls(tree)
     names = [node.head for node in tree.walk() if node.kind == "name"]
     needed = [name for name in names if name != "." and name not in CONSTANTS]
-    return read_table(
+    table = read_table(
         data,
         needed if weights is None else [*needed, weights],
         reading,
         optional=[name for name in names if name in CONSTANTS],
         every_column="." in names,
     )
+    if factors := table.attrs.pop(OWN_CONTRASTS, None):
+        _refuse_own_contrasts(formula, table, factors)
+    return table
+
+
+def _refuse_own_contrasts(formula: str, table: pd.DataFrame, factors: list[str]) -> None:
+    """Plain R would use them, unless a call makes the factor afresh."""
+    terms = expand(formula, tuple(table.columns))
+    for position in sorted(frozenset().union(*terms.terms)):
+        node = terms.variables[position]
+        while node.kind != "name" and node.head in ("(", "I", "as.factor"):
+            node = node.arguments[0]
+        if node.kind == "name" and node.head in factors:
+            raise ModelError(
+                f"the factor {node.head!r} has contrasts of its own, which the Python lm does not support: "
+                f"write factor({node.text}) in the formula to fit it with R's default contrasts"
+            )
 
 
 def _look_alikes(table: pd.DataFrame) -> Iterator[str]:
