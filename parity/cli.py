@@ -134,7 +134,7 @@ def fit(
         str | None, Option(help="The sheet of a workbook, or the object of an .RData file.")
     ] = None,
     skip: Annotated[int, Option(help="Lines above the table.")] = 0,
-    skip_footer: Annotated[int | None, Option(help="Lines below the table.")] = None,
+    skip_footer: Annotated[int | None, Option(help="Lines below the table; 0 keeps a total.")] = None,
     missing: Annotated[list[str] | None, Option(help="Text that means NA. May be repeated.")] = None,
     levels: Annotated[list[str] | None, Option(help="A column to read as text. May be repeated.")] = None,
     r_version: RVersion = None,
