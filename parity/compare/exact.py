@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from parity.compare.labels import as_number
 from parity.compare.nodes import Array, Mask
 from parity.compare.numbers import block, r_na
 from parity.compare.scope import Scope
@@ -20,8 +21,9 @@ def unequal(reference: Array, value: Array, scope: Scope) -> Mask:
     if reference.kind != value.kind:
         return ~_both_missing(reference, value, scope.rules.strict_na)
     if reference.kind == "factor":
-        codes = {label_text(level): code for code, level in enumerate(a.categories)}
-        recoded = [codes.get(label_text(level), -2) for level in b.categories]
+        ours, theirs = level_names(reference, value)
+        codes = {level: code for code, level in enumerate(ours)}
+        recoded = [codes.get(level, -2) for level in theirs]
         same_codes = recoded == list(range(len(recoded)))
         return np.asarray(a.codes != (b.codes if same_codes else np.array([*recoded, -1])[b.codes]))
     if a.dtype == b.dtype and _identical(reference, value):
@@ -40,6 +42,13 @@ def unequal(reference: Array, value: Array, scope: Scope) -> Mask:
     else:
         different = a != b
     return np.asarray((different & ~absent_a) | (absent_a != absent_b))
+
+
+def level_names(reference: Array, value: Array) -> tuple[list[str], list[str]]:
+    """Two factors' levels as text. Against numbers, R's "1e+05" is 100000."""
+    ours, theirs = (list(map(label_text, side.data.categories)) for side in (reference, value))
+    numeric = value.data.categories.dtype.kind in "iuf"
+    return (list(map(as_number, ours)), theirs) if numeric else (ours, theirs)
 
 
 def in_microseconds(times: NDArray[Any]) -> NDArray[Any]:

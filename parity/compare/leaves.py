@@ -7,14 +7,13 @@ import numpy as np
 
 from parity.compare.cells import without_levels
 from parity.compare.equivalences import apply_equivalences, strays
-from parity.compare.exact import unequal
+from parity.compare.exact import level_names, unequal
 from parity.compare.nodes import KIND_WORDS, NUMERIC, Array, Mask, row_text, subscripts
 from parity.compare.numbers import Measure, measure
 from parity.compare.scope import Scope
 from parity.compare.spelling import excerpts, listed, parting
 from parity.compare.tally import KEPT, Clue, Tally
 from parity.report.record import Difference
-from parity.values.labels import label_text
 
 Locate = Callable[[tuple[int, ...]], str]
 
@@ -74,7 +73,7 @@ def _compare_levels(reference: Array, value: Array, scope: Scope, tally: Tally) 
     if reference.kind != value.kind:
         tally.skip(f"levels of {scope.field}" if scope.field else "levels")
         return
-    ours, theirs = (list(map(label_text, side.data.categories)) for side in (reference, value))
+    ours, theirs = level_names(reference, value)
     if ours != theirs:
         start = max(0, parting(ours, theirs) - 3)
         first, second = ("..., " * (start > 0) + (listed(side[start:]) or "none") for side in (ours, theirs))

@@ -195,3 +195,10 @@ def test_a_table_with_only_its_key_compares_nothing():
     assert compare(table[["k"]], table[["k"]][::-1], key=["k"], partial=True)
     found = compare(table, table.rename(columns={"v": "w"}), key=["k"], rename={"w": "v"}, strict_na=True)
     assert found.as_check("").matching == {"key": "k", "rename": "{'w': 'v'}", "strict_na": "True"}
+
+
+def test_numeric_levels_match_however_r_spells_them(r):
+    doses = [1e5, 2e5, 2e5, 1e-4, 0.5]
+    factor = r("factor(x)", x=doses).value
+    assert compare(factor, pd.Categorical(doses))
+    assert not compare(factor, pd.Categorical(doses[::-1]))
