@@ -198,11 +198,12 @@ def test_integers_are_spelt_and_overflow_as_in_r(r, dtype):
     dose = pd.Series([100_000, 200_000, 300_000] * 4, dtype=dtype)
     data = pd.DataFrame({"y": np.sqrt(np.arange(12)), "x": np.arange(12) % 5, "dose": dose})
     data["level"] = pd.Categorical(dose.astype(int))
+    chosen = "dose" if r("getRversion() >= '4.5'") else "dose * 1"  # earlier Rs match levels by spelling
     for term in [
         *("factor(dose)", "as.factor(dose):x", "0 + ordered(dose)", "relevel(factor(dose), 2L)", "level"),
         *("factor(-dose)", "factor(abs(dose))", "factor(I(dose) * 2L)", "factor(dose * 2)"),
         *("factor(dose / 1L)", "factor(dose^1L)", "factor(dose %/% 1L)", "factor(dose %% 300000L)"),
-        *("factor((x > 1) * 100000L)", "factor(dose, levels = c(300000, 100000))"),
+        *("factor((x > 1) * 100000L)", f"factor({chosen}, levels = c(300000, 100000))"),
         *("factor(dose, labels = c(100000L, 2L, 3L))", "I(factor(dose) == 100000L)", 'I(dose == "100000")'),
         *("I(x * 100000L)", "I(x * 1e5L)", "I(x * 3000000000L)", "(x + dose)^2L + 0L", "I(dose * 10000L)"),
     ]:
