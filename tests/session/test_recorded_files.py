@@ -81,3 +81,17 @@ def test_what_r_wrote_is_not_needed_to_replay(project, writing, kind):
     assert project(steps, "record") == project(steps) == 1
     Path("lib/out.txt").unlink()
     assert project(steps) == 1
+
+
+def test_a_file_of_rs_that_python_rewrites_is_an_input(project):
+    def steps(text):
+        def run(r):
+            r("write(1, f)", f=Path("out.txt"))
+            Path("out.txt").write_text(text)
+            return r("scan(f)").value
+
+        return run
+
+    assert project(steps("2\n"), "record") == project(steps("2\n")) == 2
+    with pytest.raises(parity.RecordingError, match=r"out\.txt has changed"):
+        project(steps("3\n"))

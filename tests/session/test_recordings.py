@@ -209,6 +209,13 @@ def test_a_failure_keeps_the_recording_that_goes_further_unless_r_was_asked_othe
             project(steps(9, "1 + 0"), mode)
 
 
+def test_a_failure_replaces_a_recording_that_lacks_its_value(project):
+    project(lambda r: r("1"), "record")
+    for mode in ("record", "replay"):
+        with pytest.raises(parity.Mismatch):
+            project(lambda r: r("1").check(2), mode)
+
+
 def test_a_trace_is_replayed_whatever_the_port_did_when_it_was_recorded(project):
     def steps(last):
         def port(k):

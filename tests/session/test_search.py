@@ -251,3 +251,8 @@ def test_a_narrow_range_is_finely_covered_and_an_endless_one_refused(r):
         )
     with pytest.raises(ValueError, match="must be finite"):
         r.pair("sum", np.sum).search(strategies.vectors(max_value=np.inf))
+
+
+def test_a_search_whose_results_are_all_empty_fails(r):
+    with pytest.raises(parity.Mismatch, match="shown nothing"):
+        r.pair("function(x) x[x > 1000]", lambda x: x[x < -1000]).search(strategies.vectors(allow_na=False))

@@ -267,3 +267,13 @@ def test_arguments_may_be_sparse_or_ragged(r):
 
     code = "function(A, parts) { total <- 0; for (part in parts) total <- total + sum(A) * sum(part) }"
     assert r.pair(code, port).trace("total", scipy.sparse.eye_array(3), [[1, 2], [3]]).compared == 2
+
+
+def test_a_variable_that_is_always_empty_cannot_pass(r):
+    def port(k):
+        s = np.zeros(0)
+        for _ in range(k):
+            s = s + 5
+
+    with pytest.raises(parity.Mismatch, match="nothing was compared"):
+        r.pair("function(k) { s <- numeric(); for (i in 1:k) s <- s + 1 }", port).trace("s", 3)

@@ -7,7 +7,7 @@ from typing import Any
 from parity.bridge.requests import Answer, Call
 from parity.errors import ConversionError, RCrash, RecordingError, RTimeout
 from parity.session.live import TRIAL, Live
-from parity.session.recordings.digests import is_probe
+from parity.session.recordings.digests import digest, is_probe
 from parity.session.recordings.encoding import Codec
 from parity.session.recordings.files import Places
 from parity.session.recordings.named import named_files, stamp
@@ -28,6 +28,7 @@ class Recorder(Live):
         self._codec = Codec(recording.path.parent)
         self._places = Places(recording.root)
         self._entries: dict[str, dict[str, Any]] = {}
+        self._left: dict[Path, str] = {}  # the digests of the files that R wrote, as its last call left them
 
     def call(self, call: Call, result: str) -> Answer:
         if call.op == TRIAL:
@@ -42,6 +43,7 @@ class Recorder(Live):
             for name, value in call.inputs.items()
         }
         entry: dict[str, Any] = {"op": call.op, "code": call.code, "inputs": inputs, "files": files}
+        files |= self._rewritten()
         named = named_files(call)
         files |= self._places.digests(file for file in named if named[file])
         try:
@@ -51,11 +53,17 @@ class Recorder(Live):
             raise
         if written := self._note_files(answer, named, files):
             entry["written"] = written
+        self._left = {path: digest(path) for path in self._places.written}
         facts = {name: fact for name, fact in vars(answer).items() if name not in _NOT_RECORDED}
         self._entries[result] = entry | {
             "answer": {name: fact for name, fact in facts.items() if fact != getattr(Answer(), name)}
         }
         return answer
+
+    def _rewritten(self) -> dict[str, str]:
+        """A file of R's that something else has changed since is an input again."""
+        now = {path: digest(path) for path in sorted(self._left)}
+        return {self._places.name(path): now[path] for path in now if now[path] != self._left[path]}
 
     def _note_files(self, answer: Answer, named: dict[Path, object], files: dict[str, str]) -> list[str]:
         """Leave in `files` what the call depends on, and give the names of the files that it wrote."""
@@ -101,12 +109,15 @@ class Recorder(Live):
                 remove_unused_values(self._recording.path.parent)
 
     def _is_start_of_saved(self, calls: list[dict[str, Any]]) -> bool:
-        """Whether the recording on disk has these calls and goes on, to where a mended port will get."""
+        """Whether the recording on disk has these calls and their values, and so serves a mended port."""
 
         def asked(entries: Any) -> list[list[Any]]:
             return [[entry.get(key) for key in ("op", "code", "inputs", "files")] for entry in entries]
 
         try:
-            return asked(self._recording.load()["calls"][: len(calls)]) == asked(calls)
+            saved = self._recording.load()["calls"][: len(calls)]
+            return asked(saved) == asked(calls) and all(
+                "value" in old for old, new in zip(saved, calls, strict=True) if "value" in new
+            )
         except (RecordingError, LookupError, TypeError, AttributeError):
             return False

@@ -161,7 +161,9 @@ class Search:
         footer = pair.talk.footer(pair.function.trail)
         aside = [f"{self.both_raised} examples on which both sides raised"] * bool(self.both_raised)
         aside += [f"{self.cancelled} examples whose result cancels to rounding error"] * bool(self.cancelled)
-        if self.worst is None:
+        only_empty = self.worst is not None and self.worst.verdict == "agrees" and not self.compared
+        aside += [f"{self.agreed} examples whose result is empty"] * only_empty
+        if self.worst is None or only_empty:
             problems = [Difference("", problem=f"There were only {text}") for text in aside]
             return Found(
                 "differs",

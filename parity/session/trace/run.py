@@ -108,6 +108,8 @@ def _verdict(story: Story, outcome: PortOutcome, parting: patterns.Parting) -> C
             hints=patterns.causes(parting) or [*_jump(story), *failure.hints[:1]],
         )
     agreed = story.worst or Comparison("differs")
+    if not differences and story.worst and not story.compared:
+        return Comparison("differs", headline="the variable is empty on every pass, so nothing was compared")
     if not differences and story.worst:
         return dataclasses.replace(
             agreed, compared=story.compared, headline=f"{story.r_passes:,} iterations agree"
