@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import shlex
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from parity import settings
 from parity.bridge.requests import Call
-from parity.errors import ParityError, RecordingError
+from parity.errors import RecordingError
 from parity.session import ledger
 from parity.session.conversation import Conversation, checked_code
 from parity.session.live import Backend, Live
+from parity.session.locating import PathLike, locate, project_folders
 from parity.session.pair import Pair
 from parity.session.recordings.drift import Watched
 from parity.session.recordings.recorder import Recorder
@@ -28,8 +30,6 @@ _SHARED = (
     "pytest --parity=record. This session is a fixture's: if tests make calls in it, it replays only when "
     "they all run, in order. The fixture `r`, with `preload`, has no such limit"
 )
-
-PathLike = str | os.PathLike[str]
 
 
 class R:
@@ -54,21 +54,21 @@ class R:
         book = ledger.current()
         repro = repro or book.repro
         history = History(Path(repro).absolute(), book.test, chosen.root) if repro else None
-        raised: list[object] = []  # what ended its `with` block
-        self._raised = raised
+        raised = self._raised = threading.Event()  # the backend must not hold the session itself
         backend = (
             Live(chosen)
             if mode == "live" and not recording
-            else _backend(chosen, recording, book, lambda: bool(raised) or book.failed())
+            else _backend(chosen, recording, book, lambda: raised.is_set() or book.failed())
         )
         self._talk = Conversation(backend, chosen, history)
-        self._folders = [*([book.file.parent] if book.file else []), chosen.root]
+        self._folders = project_folders()
 
     def __enter__(self) -> R:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self._raised += filter(None, exception[:1])
+    def __exit__(self, kind: object, *details: object) -> None:
+        if kind is not None:
+            self._raised.set()
         self.close()
 
     def close(self) -> None:
@@ -80,7 +80,7 @@ class R:
 
     def source(self, file: PathLike) -> Result:
         """Run a file, found from the working directory, the test's folder or the project's root."""
-        folder, path = self._locate(file)
+        folder, path = locate(file, self._folders)
         inputs = {"file": path} if os.path.isabs(file) else {"file": path, "folder": folder}
         return self._talk.run(
             Call("source", path.name, self._talk.encode(inputs)), {}, title=f"source({path.name!r})"
@@ -93,25 +93,13 @@ class R:
 
     def depends_on(self, *paths: PathLike) -> None:
         """Name files or folders that R reads unseen, so that a change in them stales the recording."""
-        found = [self._locate(path)[1] for path in paths]
+        found = [locate(path, self._folders)[1] for path in paths]
         files = [file for path in found for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
         self._talk.run(Call("depends_on", inputs=self._talk.encode({"files": files})), {})
 
     def pair(self, code: str, port: Callable[..., Any], /, **rules: Any) -> Pair:
         """An R function (any code that gives one) and its port, to be called with the same arguments."""
         return Pair(self._talk, checked_code(code), port, **rules)
-
-    def _locate(self, file: PathLike) -> tuple[Path, Path]:
-        folders = list(dict.fromkeys([Path.cwd(), *self._folders]))
-        for folder in folders:
-            if (path := folder / Path(file).expanduser()).exists():
-                return folder, path
-        places = "" if os.path.isabs(file) else f" in {' or '.join(map(str, folders))}"
-        raise MissingFile(f"There is no {os.fspath(file)}{places}.")
-
-
-class MissingFile(ParityError, FileNotFoundError):
-    pass
 
 
 def _backend(

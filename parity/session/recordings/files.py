@@ -4,16 +4,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from parity.session.locating import real_path
 from parity.session.recordings.digests import digest, is_lasting
 from parity.values.robject import RObject, strings
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/zoneinfo/")
-
-
-def _real(path: Path) -> Path:
-    """A file's own link stays, so that pointing it elsewhere is a change."""
-    path = Path(os.path.expanduser(path))
-    return path.resolve() if os.path.isdir(path) else path.parent.resolve() / path.name
 
 
 class Places:
@@ -33,7 +28,7 @@ class Places:
             self._outside.append(folder)
 
     def name(self, path: Path) -> str:
-        path = _real(path)
+        path = real_path(path)
         if not path.is_relative_to(self._root):
             for number, folder in enumerate(self._outside, 1):
                 if path.is_relative_to(folder):
@@ -48,26 +43,24 @@ class Places:
                 return folder / name.removeprefix(prefix)
         return self._root / name
 
-    def portable(self, value: RObject, files: dict[str, str]) -> RObject:
-        """`value` with its paths by their portable names. Their digests are added to `files`."""
+    def portable(self, value: RObject, given: list[Path]) -> RObject:
+        """`value` with its paths by their portable names. The paths themselves are added to `given`."""
         if value.type == "list":
-            return RObject("list", [self.portable(item, files) for item in value.data], value.attributes)
+            return RObject("list", [self.portable(item, given) for item in value.data], value.attributes)
         if value.type != "path":
             return value
-        path = Path(value.data.distinct[0])
+        given.append(path := Path(value.data.distinct[0]))
         self.meet(path)
-        if _real(path) not in self.written:
-            files[self.name(path)] = digest(path)
         return RObject("path", strings([self.name(path)]).data)
 
-    def digests(self, read: Iterable[str | Path]) -> dict[str, str]:
-        """Of what R has learnt from the disk."""
-        paths = (_real(Path(file)) for file in read if not str(file).startswith(_SYSTEM))
-        lasting = (path for path in paths if is_lasting(path) and path not in self.written)
-        return {self.name(path): digest(path, self.written) for path in lasting}
+    def add_digests(self, files: dict[str, str], read: Iterable[str | Path]) -> None:
+        """Of what R has learnt from the disk. A digest that was taken earlier stands."""
+        for path in (real_path(Path(file)) for file in read if not str(file).startswith(_SYSTEM)):
+            if is_lasting(path) and path not in self.written and (name := self.name(path)) not in files:
+                files[name] = digest(path, self.written)
 
     def note_written(self, paths: Iterable[str | Path]) -> list[str]:
         """Gives the names of those that are new."""
-        new = {_real(Path(path)) for path in paths if not str(path).startswith(_SYSTEM)} - self.written
+        new = {real_path(Path(path)) for path in paths if not str(path).startswith(_SYSTEM)} - self.written
         self.written |= new
         return sorted(map(self.name, new))

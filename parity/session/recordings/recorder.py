@@ -7,6 +7,7 @@ from typing import Any
 from parity.bridge.requests import Answer, Call
 from parity.errors import ConversionError, RCrash, RecordingError, RTimeout
 from parity.session.live import TRIAL, Live
+from parity.session.locating import real_path
 from parity.session.recordings.digests import digest, is_probe
 from parity.session.recordings.encoding import Codec
 from parity.session.recordings.files import Places
@@ -33,19 +34,20 @@ class Recorder(Live):
     def call(self, call: Call, result: str) -> Answer:
         if call.op == TRIAL:
             answer = super().call(call, result)
-            next(reversed(self._entries.values()))["files"] |= self._places.digests(answer.files)
+            self._places.add_digests(next(reversed(self._entries.values()))["files"], answer.files)
             return answer
         if not self._entries:
             self._places.meet(Path.cwd())
-        files: dict[str, str] = {}
+        given: list[Path] = []
         inputs = {
-            name: self._codec.encode(self._places.portable(value, files))
+            name: self._codec.encode(self._places.portable(value, given))
             for name, value in call.inputs.items()
         }
+        unwritten = (path for path in given if real_path(path) not in self._places.written)
+        files = {self._places.name(path): digest(path) for path in unwritten} | self._rewritten()
         entry: dict[str, Any] = {"op": call.op, "code": call.code, "inputs": inputs, "files": files}
-        files |= self._rewritten()
         named = named_files(call)
-        files |= self._places.digests(file for file in named if named[file])
+        self._places.add_digests(files, (file for file in named if named[file]))
         try:
             answer = super().call(call, result)
         except (RCrash, RTimeout) as error:
@@ -71,13 +73,13 @@ class Recorder(Live):
         created = [file for file in named if not named[file] and stamp(file)]
         written = places.note_written(created)
         read = [file for file in answer.files if not is_probe(Path(file))]
-        files |= places.digests(read) | files  # a named file counts as it was before the call
+        places.add_digests(files, read)  # a named file counts as it was before the call
         changed = (file for file in named if stamp(file) != named[file])
         written += places.note_written([*answer.written, *changed])
         was_read = {places.name(Path(file)) for file in read} - {*map(places.name, created)}
         for name in set(written) - was_read:
             files.pop(name, None)
-        files |= places.digests(file for file in answer.files if is_probe(Path(file)))
+        places.add_digests(files, (file for file in answer.files if is_probe(Path(file))))
         return sorted(written)
 
     def fetch(self, result: str) -> RObject:

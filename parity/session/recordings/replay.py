@@ -126,7 +126,7 @@ class Replay:
                 f"{stale}: its inputs have changed from {[*recorded]} to {[*call.inputs]}."
             )
         for name, value in call.inputs.items():
-            value = self._places.portable(value, {})
+            value = self._places.portable(value, [])
             if not self._codec.is_exactly(recorded[name], value):
                 if not is_near(self._codec.decode(recorded[name]), value):
                     raise self._recording.error(f"{stale}: the input `{name}` has changed.")

@@ -13,7 +13,8 @@ from parity.errors import Mismatch
 from parity.report.record import Check
 from parity.session import ledger
 from parity.session.checks import Checking
-from parity.session.console import MissingFile, PathLike, R
+from parity.session.console import R
+from parity.session.locating import PathLike, locate, project_folders, real_path
 from parity.studies.scripts.copies import Copy
 from parity.studies.scripts.inputs import Inputs
 from parity.studies.scripts.judging import judge
@@ -100,16 +101,11 @@ def _run(r: R, files: tuple[Path, Path], extra: list[Path], request: Request, ti
 
 
 def _usual_folders() -> list[Path]:
-    test = ledger.current().file
-    folders = [Path.cwd(), *([test.parent] if test else []), settings.load().root]
-    return list(dict.fromkeys(folder.resolve() for folder in folders))
+    return list(dict.fromkeys(folder.resolve() for folder in (Path.cwd(), *project_folders())))
 
 
 def _located(file: PathLike) -> Path:
-    for folder in _usual_folders():
-        if os.path.exists(path := folder / os.path.expanduser(file)):
-            return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
-    raise MissingFile(f"There is no {os.fspath(file)}.")
+    return real_path(locate(file, project_folders())[1])
 
 
 def _script(file: PathLike, language: str, wrong_suffix: str) -> Path:
